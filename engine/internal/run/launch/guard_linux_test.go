@@ -47,6 +47,7 @@ func (sh *shell) run(line string) string {
 }
 
 func TestNothingThatRunsByItselfIsLeft(t *testing.T) {
+	notQuick(t, "it runs twenty scripts, and one waits a second")
 	need(t, "git")
 	need(t, "perl")
 	s := sandboxed(t)

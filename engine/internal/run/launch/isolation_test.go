@@ -105,6 +105,7 @@ func TestReadOnlyHidesSensitiveFilesAsTheyAppear(t *testing.T) {
 }
 
 func TestManyMatchesAreAllMasked(t *testing.T) {
+	notQuick(t, "it makes hundreds of mounts")
 	s := sandboxed(t)
 	for i := range 300 {
 		s.write(fmt.Sprintf("d%d/%d.pem", i%40, i), "CANARY")

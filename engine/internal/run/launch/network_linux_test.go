@@ -89,6 +89,7 @@ func greet(t *testing.T, address string) (port int) {
 }
 
 func TestEachCommandAsksForTheOwnersServiceItself(t *testing.T) {
+	notQuick(t, "it starts Python three times")
 	s, o := networked(t)
 	port := greet(t, "127.0.0.1:0")
 	get := fmt.Sprint("python3 get.py localhost ", port)
@@ -107,6 +108,7 @@ func TestEachCommandAsksForTheOwnersServiceItself(t *testing.T) {
 }
 
 func TestAPortWithNoServiceAsksNothingAndATakenOneIsTaken(t *testing.T) {
+	notQuick(t, "it starts Python twice")
 	s, o := networked(t)
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -122,6 +124,7 @@ func TestAPortWithNoServiceAsksNothingAndATakenOneIsTaken(t *testing.T) {
 }
 
 func TestAServerIsReachedByTheOwnerAndTheWorkspaceUntilItCloses(t *testing.T) {
+	notQuick(t, "it waits for closed ports to be noticed")
 	s, o := networked(t)
 	for _, host := range []string{"127.0.0.1", "::1"} {
 		input, typed := io.Pipe()
@@ -159,6 +162,7 @@ func TestAServerIsReachedByTheOwnerAndTheWorkspaceUntilItCloses(t *testing.T) {
 }
 
 func TestOffFilteredAndOpen(t *testing.T) {
+	notQuick(t, "it starts Python in three sandboxes")
 	s, o := networked(t)
 	// To the sandbox, this address is another machine's.
 	direct := fmt.Sprint("python3 get.py 127.0.0.2 ", greet(t, "127.0.0.2:0"))

@@ -104,6 +104,7 @@ func awaitSleeps(t *testing.T, marker string, want int) {
 }
 
 func TestTheWholeTreeEnds(t *testing.T) {
+	notQuick(t, "it waits a second for each program that ignores SIGTERM")
 	need(t, "perl")
 	inEachPlace(t, func(t *testing.T, s *scratch, place Place) {
 		for _, by := range []string{"cancel", "session", "exit", "close"} {
@@ -130,6 +131,7 @@ func TestTheWholeTreeEnds(t *testing.T) {
 }
 
 func TestLingeringChildrenLiveUntilTheEnd(t *testing.T) {
+	notQuick(t, "it waits a second for each program that ignores SIGTERM")
 	need(t, "perl")
 	inEachPlace(t, func(t *testing.T, s *scratch, place Place) {
 		marker := newMarker()
@@ -165,6 +167,7 @@ func beEngine(marker string) {
 }
 
 func TestAKilledEngineLeavesNothing(t *testing.T) {
+	notQuick(t, "it waits a second for each program that ignores SIGTERM")
 	need(t, "perl")
 	inEachPlace(t, func(t *testing.T, s *scratch, place Place) {
 		marker := newMarker()

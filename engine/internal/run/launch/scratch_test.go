@@ -87,6 +87,13 @@ func skip(t testing.TB, why string) {
 	t.Skip(why)
 }
 
+func notQuick(t testing.TB, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip(why)
+	}
+}
+
 func need(t testing.TB, program string) {
 	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {

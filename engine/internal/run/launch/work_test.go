@@ -73,9 +73,7 @@ func TestAPrefixPutsAHookInside(t *testing.T) {
 }
 
 func TestGoTest(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it compiles Go's standard library into an empty cache")
-	}
+	notQuick(t, "it compiles Go's standard library into an empty cache")
 	s := sandboxed(t)
 	s.write("go.mod", "module m\n")
 	s.write("m_test.go", "package m\nimport \"testing\"\nfunc TestA(t *testing.T) { t.TempDir() }\n")
@@ -85,6 +83,7 @@ func TestGoTest(t *testing.T) {
 }
 
 func TestNpmInstall(t *testing.T) {
+	notQuick(t, "it runs npm")
 	need(t, "npm")
 	s := sandboxed(t)
 	s.write("dep/package.json", `{"name":"dep","version":"1.0.0","scripts":{"install":"touch built"}}`)
@@ -94,6 +93,7 @@ func TestNpmInstall(t *testing.T) {
 }
 
 func TestCargoBuild(t *testing.T) {
+	notQuick(t, "it compiles a Rust program")
 	need(t, "cargo")
 	s := sandboxed(t)
 	if home, err := exec.Command("rustup", "show", "home").Output(); err == nil {
