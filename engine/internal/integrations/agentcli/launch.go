@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"belay/engine/internal/policy"
+	"belay/engine/internal/run/sandbox"
 	"belay/profiles"
 )
 
@@ -177,7 +178,7 @@ func (l *Launch) planEnvironment() {
 	}
 	for _, entry := range l.options.Env {
 		name, value, _ := strings.Cut(entry, "=")
-		if value != "" && matchesAny(patterns, name) && isCredential(name) && !slices.Contains(l.Keys, name) {
+		if value != "" && matchesAny(patterns, name) && isWithheld(entry) && !slices.Contains(l.Keys, name) {
 			l.Keys = append(l.Keys, name)
 			l.Env = append(l.Env, entry)
 		}
@@ -191,8 +192,9 @@ func (l *Launch) planEnvironment() {
 	}
 }
 
-func isCredential(name string) bool {
-	return matchesAny(profiles.Environment().Credentials, strings.ToUpper(name))
+// isWithheld reports whether the sandbox would not pass a variable on as it is.
+func isWithheld(entry string) bool {
+	return !slices.Contains(sandbox.EnvironmentInside([]string{entry}), entry)
 }
 
 func matchesAny(patterns []string, name string) bool {

@@ -135,6 +135,9 @@ func (p *Process) Report() (r Report) {
 		return r
 	}
 	r.Withheld = p.names(p.view.currentMasks().Withheld)
+	if !p.request.ReadOnly { // a search names only what it has skipped
+		r.Withheld = append(r.Withheld, p.view.description.Withheld...)
+	}
 	if p.link != nil && !p.hasEnded() {
 		r.Waiting = p.link.Waiting()
 	}

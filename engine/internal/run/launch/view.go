@@ -6,7 +6,6 @@ import (
 
 	"belay/engine/internal/run/guard"
 	"belay/engine/internal/run/sandbox"
-	"belay/profiles"
 )
 
 // sweepDelay lets a command finish a file before it is taken out, so that the copy for the review is whole.
@@ -58,7 +57,7 @@ func (v *view) close() {
 
 // inside returns an environment as a sandboxed program gets it.
 func (v *view) inside(env []string) []string {
-	return overlay(without(env, profiles.Environment().Credentials), v.description.Env)
+	return overlay(sandbox.EnvironmentInside(env), v.description.Env)
 }
 
 func (v *view) baseEnvironment(spec *Spec) []string {

@@ -137,7 +137,7 @@ func (s *Sandboxes) redirect(c cache, allowed, readable []string) []string {
 		options := "-Dmaven.repo.local=" + filepath.Join(c.caches(), "maven") + " " + s.getenv("MAVEN_OPTS")
 		env = append(env, "MAVEN_OPTS="+strings.TrimSpace(options))
 	}
-	if proxy := s.goProxy(); proxy != "" {
+	if proxy := s.goProxy(); proxy != "" && proxy == withoutSignIns(proxy) {
 		env = append(env, "GOPROXY="+proxy)
 	}
 	return append(env, profiles.Sandbox().NoUpdateChecks...)

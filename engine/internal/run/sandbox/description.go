@@ -24,6 +24,8 @@ type Description struct {
 	Temporary string
 	// HoldsHome says that the workspace is the owner's home or is above it, and so was not opened as a whole.
 	HoldsHome bool
+	// Withheld are the owner's start-up and config files whose credentials it does not show.
+	Withheld []string
 
 	request    *Request
 	home       string
@@ -31,7 +33,9 @@ type Description struct {
 	links      map[string]string // on the way to what was opened, by their paths
 	own        []string          // the private temporary folder and caches
 	toolchains []string
-	caches     []string // the owner's own
+	setup      []string          // the owner's start-up and config files, and folders of them
+	copies     map[string]string // of those files, by the owner's path
+	caches     []string          // the owner's own
 	workspace  paths.FolderID
 	sockets    []string // readable places whose sockets can be reached
 	// sharedTemporary are writable folders that other programs use too.
@@ -82,6 +86,9 @@ func (s *Sandboxes) Describe(r *Request) (*Description, error) {
 		d.add(exposeOwnWritable, c.caches())
 		d.add(exposeOwn, c.settings())
 		d.Env = s.redirect(c, slices.Concat(d.Write, d.ProgramWrite), d.Read)
+	}
+	if err := s.copySetup(d, c); err != nil {
+		return nil, err
 	}
 	s.adaptToSystem(d, c)
 	d.layers = resolveLayers(d.layers)

@@ -60,7 +60,11 @@ func (s *Sandboxes) openToolchains(d *Description) {
 	for _, each := range data.Caches {
 		for _, usual := range s.usual(each) {
 			for _, name := range each.Links {
-				toolchains = append(toolchains, filepath.Join(usual, name))
+				if path := filepath.Join(usual, name); isFile(path) {
+					setup = append(setup, path)
+				} else {
+					toolchains = append(toolchains, path)
+				}
 			}
 		}
 	}
@@ -79,6 +83,8 @@ func (s *Sandboxes) openToolchains(d *Description) {
 		d.add(reveal, path)
 		if i >= len(setup) {
 			d.toolchains = append(d.toolchains, real)
+		} else {
+			d.setup = append(d.setup, real)
 		}
 	}
 	for _, each := range data.Caches {

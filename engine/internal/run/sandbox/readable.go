@@ -28,6 +28,9 @@ func (d *Description) Readable(written string) (p paths.Path, found bool) {
 		_, missing := os.Lstat(l.path)
 		return l.view == hidden && paths.Inside(p.Real, l.path) && missing == nil
 	})
+	hidesPart = hidesPart || slices.ContainsFunc(d.Withheld, func(file string) bool {
+		return paths.Inside(p.Real, file)
+	})
 	if hidesPart || !d.Visible(p.Real) && !insideAny(d.own, p.Real) {
 		return p, false
 	}

@@ -20,11 +20,12 @@ type Sandboxes struct {
 
 	mu       sync.Mutex
 	prepared map[cache]bool
+	copies   map[string]setupCopy // by their paths
 }
 
 // New returns the Sandboxes of the engine whose home is given.
 func New(home string, owner Owner) *Sandboxes {
-	s := &Sandboxes{home: home, owner: owner, prepared: map[cache]bool{}}
+	s := &Sandboxes{home: home, owner: owner, prepared: map[cache]bool{}, copies: map[string]setupCopy{}}
 	s.goProxy = sync.OnceValue(s.askGo)
 	s.userHome = sync.OnceValue(s.findUserHome)
 	return s

@@ -1,11 +1,16 @@
 package sandbox
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
-func (*Sandboxes) adaptToSystem(d *Description, _ cache) {
+func (s *Sandboxes) adaptToSystem(d *Description, c cache) {
+	d.add(conceal, d.Withheld...) // a Mac cannot put the copies in their place
+	s.giveGitCopies(d, c)
 	// The user's folder under /var/folders holds caches that Apple's tools trust when they run outside.
 	d.add(closed, os.TempDir())
 	if d.request.ReadOnly {
@@ -20,6 +25,39 @@ func (*Sandboxes) adaptToSystem(d *Description, _ cache) {
 	if d.request.Home != "" {
 		d.linkIntoPrivateHome()
 		d.Env = append(d.Env, "HOME="+d.request.Home)
+	}
+}
+
+// giveGitCopies has Git read the copies of its config, since it stops at a file that it may not read.
+func (s *Sandboxes) giveGitCopies(d *Description, c cache) {
+	if len(d.Withheld) == 0 {
+		return
+	}
+	files := s.expand("$GIT_CONFIG_GLOBAL")
+	if len(files) == 0 {
+		files = []string{s.expand("~/.config/git/config")[0], filepath.Join(d.home, ".gitconfig")}
+	}
+	var config strings.Builder
+	for _, file := range files {
+		text := readGitFile(cmp.Or(d.copies[realPath(file)], file))
+		for _, included := range d.includedBy(file) {
+			if copied := d.copies[realPath(included)]; copied != "" {
+				short := "~" + strings.TrimPrefix(included, d.home)
+				text = strings.NewReplacer(included, copied, short, copied).Replace(text)
+			}
+		}
+		config.WriteString(text + "\n")
+	}
+	path := filepath.Join(c.settings(), "gitconfig")
+	isWithheld := func(file string) bool {
+		return slices.ContainsFunc(append(d.includedBy(file), file), func(part string) bool {
+			return slices.Contains(d.Withheld, realPath(part))
+		})
+	}
+	// If the file cannot be written, Git fails and names the one that is hidden.
+	if slices.ContainsFunc(files, isWithheld) && replaceFile(path, withoutCredentials(config.String())) == nil {
+		d.add(exposeOwn, c.settings())
+		d.Env = append(d.Env, "GIT_CONFIG_GLOBAL="+path)
 	}
 }
 

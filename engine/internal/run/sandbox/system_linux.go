@@ -57,6 +57,15 @@ func (d *Description) withCachesInPlace(mounts []inside.Mount) []inside.Mount {
 	return mounts
 }
 
+// withCopies shows the copies of the owner's set-up at the paths of the originals.
+func (d *Description) withCopies(mounts []inside.Mount) []inside.Mount {
+	mounts = slices.DeleteFunc(mounts, func(m inside.Mount) bool { return d.copies[m.Path] != "" })
+	for original, copied := range d.copies {
+		mounts = append(mounts, inside.Mount{Path: original, Source: copied, Access: inside.Readable})
+	}
+	return mounts
+}
+
 // View returns the mounts for a description, and the masks that it always has.
 func (d *Description) View() (inside.OpenView, inside.Masks) {
 	view := inside.OpenView{
@@ -82,7 +91,7 @@ func (d *Description) View() (inside.OpenView, inside.Masks) {
 		}
 		view.Mounts = append(view.Mounts, m)
 	}
-	view.Mounts = d.withPrivateFolders(d.withCachesInPlace(view.Mounts))
+	view.Mounts = d.withPrivateFolders(d.withCopies(d.withCachesInPlace(view.Mounts)))
 	for _, path := range slices.Sorted(maps.Keys(d.links)) {
 		view.Links = append(view.Links, inside.Link{Path: path, Target: d.links[path]})
 	}
