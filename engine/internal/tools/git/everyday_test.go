@@ -21,6 +21,7 @@ func outcome(tree gittest.Tree) string {
 
 // TestEverydayCommandsEndAsWithPlainGit runs each line through exec_run, and in a twin repository with plain Git.
 func TestEverydayCommandsEndAsWithPlainGit(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	needSandbox(t, r)
 	twin := gittest.Init(t, r.User+"/twin")
@@ -76,6 +77,7 @@ func TestEverydayCommandsEndAsWithPlainGit(t *testing.T) {
 }
 
 func TestASettingThatStartsAProgramAsksInEveryMode(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	needSandbox(t, r)
 	tree.Git("config", "branch.main.description", "!touch planted")
@@ -107,6 +109,7 @@ func TestASettingThatStartsAProgramAsksInEveryMode(t *testing.T) {
 }
 
 func TestTheFirstUseOfAnAddressThatAnAgentSetAsks(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	needSandbox(t, r)
 	tree.Git("init", "-q", "--bare", "../elsewhere.git")
@@ -132,6 +135,7 @@ func TestTheFirstUseOfAnAddressThatAnAgentSetAsks(t *testing.T) {
 }
 
 func TestInATerminalTheHintNamesTheCallThatWorks(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	needSandbox(t, r)
 	tree.Git("init", "-q", "--bare", "remote.git")
@@ -147,6 +151,7 @@ func TestInATerminalTheHintNamesTheCallThatWorks(t *testing.T) {
 }
 
 func TestSubmodulesAreClonedAndUpdated(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	needSandbox(t, r)
 	tree.Write(".git/info/exclude", "/sources\n")
@@ -175,6 +180,7 @@ func TestSubmodulesAreClonedAndUpdated(t *testing.T) {
 }
 
 func TestAWorktreeIsRemovedWholeOrNotAtAll(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	needSandbox(t, r)
 	tree.Git("worktree", "add", "-q", "../outside")

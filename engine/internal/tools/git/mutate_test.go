@@ -69,6 +69,7 @@ func TestPermissionsAndLevels(t *testing.T) {
 }
 
 func TestACommitsCardIsExactAndVoidOnceItChanges(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "smart")
 	mutate(agent, "commit", "message", "empty").Refused("INVALID_ARGUMENT")
 	tree.Write("a.txt", "two\n")
@@ -114,6 +115,7 @@ func TestHooksAndFiltersRunInTheSandbox(t *testing.T) {
 }
 
 func TestAHookCannotAddAFilterForTheNextStep(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	_, tree, agent := start(t, "auto")
 	tree.Git("config", "include.path", "../shared")
 	tree.Write("new", "x\n", ".git/info/attributes", "* filter=late\n", ".git/hooks/post-index-change",
@@ -124,6 +126,7 @@ func TestAHookCannotAddAFilterForTheNextStep(t *testing.T) {
 }
 
 func TestParallelChangesTakeTurns(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	_, tree, agent := start(t, "auto")
 	var waiting []func() rig.Reply
 	for name := range strings.SplitSeq("bcdefghi", "") {
@@ -137,6 +140,7 @@ func TestParallelChangesTakeTurns(t *testing.T) {
 }
 
 func TestCancellingEndsAHookAndLeavesNoLock(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	tree.Write("a.txt", "two\n", ".git/hooks/pre-commit", "#!/bin/sh\ntouch started; sleep 60417\n")
 	id := mutate(agent, "commit", "paths", []string{"a.txt"}, "message", "x", "waitMs", 0).Text("operationId")
@@ -147,6 +151,7 @@ func TestCancellingEndsAHookAndLeavesNoLock(t *testing.T) {
 }
 
 func TestCommitsAreSigned(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	r.Run(rig.Need(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", r.User+"/key")
 	r.Run("ssh-keygen", "-q", "-t", "ed25519", "-N", "a passphrase", "-f", r.User+"/locked")
@@ -170,6 +175,7 @@ func TestCommitsAreSigned(t *testing.T) {
 }
 
 func TestGitWritesThroughNoLinkInItsFolder(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	tree.Write("a.txt", "two\n", "../outside", "mine\n")
 	rig.Must(t, os.Remove(tree.Dir+"/.git/COMMIT_EDITMSG"))
@@ -189,6 +195,7 @@ func TestGitWritesThroughNoLinkInItsFolder(t *testing.T) {
 }
 
 func TestDiscardCanBeUndone(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	tree.Commit("second", "folder/gone", "was here\n", "locked", "one\n")
 	rig.Must(t, os.RemoveAll(tree.Dir+"/folder"))
@@ -228,6 +235,7 @@ func TestDiscardSparesUnsavedText(t *testing.T) {
 }
 
 func TestBranchingAndSwitching(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	for _, name := range []string{"-D", "a..b", "HEAD", "main", "", "a b", "x\x00"} {
 		mutate(agent, "branch", "branch", name).Refused("INVALID_ARGUMENT")

@@ -14,6 +14,8 @@ import (
 
 type args = rig.Args
 
+const manyRuns = "it runs Git many times"
+
 // start returns an engine whose project is a repository with a.txt committed, and an agent in this mode.
 func start(t testing.TB, mode string) (*rig.Rig, gittest.Tree, *rig.Agent) {
 	t.Helper()
@@ -67,6 +69,7 @@ func TestStatusAndDiffLeaveOutHiddenPathsWithACount(t *testing.T) {
 }
 
 func TestBadRevisionsAreRefused(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "smart")
 	for _, name := range []string{"git_diff", "git_commit", "git_history"} {
 		agent.Call(name, args{"ref": "--output=x"}).Refused("INVALID_ARGUMENT")
@@ -108,6 +111,7 @@ func TestHistoryFollowsAFileAndPages(t *testing.T) {
 }
 
 func TestUnbornDetachedAndConflicted(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r := rig.New(t)
 	agent := r.Agent("develop", "auto")
 	agent.Call("git_status", nil).Refused("TARGET_NOT_FOUND")
@@ -139,6 +143,7 @@ func TestUnbornDetachedAndConflicted(t *testing.T) {
 }
 
 func TestASubfolderSeesAndChangesOnlyItself(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r := rig.Prepare(t)
 	tree := gittest.Init(t, r.Project)
 	tree.Commit("first", "app/a.txt", "one\n", "other.txt", "one\n")
@@ -157,6 +162,7 @@ func TestASubfolderSeesAndChangesOnlyItself(t *testing.T) {
 }
 
 func TestALinkedWorktreeCommitsWithTheSharedHooks(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r := rig.Prepare(t)
 	tree := gittest.Init(t, r.Project)
 	tree.Commit("first", "a.txt", "one\n")
@@ -170,6 +176,7 @@ func TestALinkedWorktreeCommitsWithTheSharedHooks(t *testing.T) {
 }
 
 func TestASubmoduleIsARepositoryOfItsOwn(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	library := gittest.Init(t, r.User+"/library")
 	library.Commit("first", "in.txt", "one\n")
@@ -220,6 +227,7 @@ func TestPanelsShowTheOwnerEverything(t *testing.T) {
 }
 
 func TestReadingWorksBesideARunningCommand(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	tree.Git("config", "changed.since", "the engine started")
 	tree.Write("a.txt", "two\n", "Makefile", "all:\n\ttouch started; sleep 600\n")

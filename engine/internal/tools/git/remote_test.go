@@ -73,6 +73,7 @@ func TestAPushNeverForcesAndAPullOnlyFastForwards(t *testing.T) {
 }
 
 func TestTheHooksOfARemoteInAFolderRunInTheSandbox(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	needSandbox(t, r)
 	remote, _ := share(tree)
@@ -84,6 +85,7 @@ func TestTheHooksOfARemoteInAFolderRunInTheSandbox(t *testing.T) {
 }
 
 func TestAPullJudgesThePathsThatItsFetchBrings(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	_, colleague := share(tree)
 	mutate(agent, "pull").OK("files", 0)
@@ -110,6 +112,7 @@ func TestAPullJudgesThePathsThatItsFetchBrings(t *testing.T) {
 }
 
 func TestSwitchingFollowsAFetchedBranch(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	_, tree, agent := start(t, "auto")
 	_, colleague := share(tree)
 	colleague.Git("push", "-q", "origin", "main:topic")
@@ -185,6 +188,7 @@ func serveSSH(t *testing.T, r *rig.Rig, dir gittest.Tree) (address string) {
 }
 
 func TestPushOverSSH(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	remote, _ := share(tree)
 	keys := tree.At("../.ssh")

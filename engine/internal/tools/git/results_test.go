@@ -13,6 +13,7 @@ import (
 )
 
 func TestSourceCodeIsCommittedAndWhatIsLeftOutIsNamed(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	r.Rule("block.add", args{"class": "read", "pattern": "private/**"})
 	tree.Write("id_generator.py", "code\n", "src/credentials.ts", "code\n", ".env.example", "A=\n", ".env", "A=1\n",
@@ -60,6 +61,7 @@ func TestAmend(t *testing.T) {
 }
 
 func TestASwitchThatStopsMidwaySaysSo(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	_, tree, agent := start(t, "auto")
 	tree.Git("switch", "-qc", "other")
 	tree.Commit("other", "a.txt", "other\n", "z.bad", "z\n")
@@ -117,6 +119,7 @@ func TestALongDiffCanBeCancelled(t *testing.T) {
 }
 
 func TestATouchedLFSFileIsNotModified(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	rig.Need(t, "git-lfs")
 	r, tree, agent := start(t, "auto")
 	tree.Git("lfs", "install", "--local", "--skip-repo")

@@ -32,8 +32,7 @@ func Init(t testing.TB, dir string) Tree {
 	}
 	tree := Tree{t, real}
 	tree.Git("init", "-q", "-b", "main")
-	tree.Git("config", "user.name", "Test")
-	tree.Git("config", "user.email", "test@example.com")
+	tree.Write(".git/config", tree.Read(".git/config")+"[user]\n\tname = Test\n\temail = test@example.com\n")
 	return tree
 }
 
@@ -43,8 +42,8 @@ func (tree Tree) At(name string) Tree { return Tree{tree.T, filepath.Join(tree.D
 // Try runs git, which may fail, and returns all that it printed without the last line end.
 func (tree Tree) Try(args ...string) (string, error) {
 	cmd := exec.CommandContext(tree.T.Context(), "git", append([]string{
-		"-c", "protocol.file.allow=always", "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c",
-		"gc.auto=0",
+		"-c", "protocol.file.allow=always", "-c", "user.name=Test", "-c", "user.email=test@example.com",
+		"-c", "gc.auto=0", "-c", "maintenance.auto=false",
 	}, args...)...)
 	cmd.Dir, cmd.Env = tree.Dir, Env()
 	out, err := cmd.CombinedOutput()
