@@ -111,7 +111,7 @@ func (e *Engine) openGate() (err error) {
 	p.Requests = request.New(e.changed("state"))
 	p.Approver = approval.New(p.Requests, p.Activity)
 	p.Sessions = session.NewRegistry(session.Options{
-		Layout: p.Layout, Requests: p.Requests, Registrations: p.Registrations, Rules: p.Rules.Current,
+		Layout: p.Layout, Approver: p.Approver, Registrations: p.Registrations, Rules: p.Rules.Current,
 		ChangeRules: p.Rules.Apply, Containable: p.Containable,
 		Commands:   func(level policy.Level) []string { return p.Launcher.Commands(level, &p.Rules.Current().Rules) },
 		LoginShell: os.Getenv("SHELL"), Changed: e.changed("state", "rules"),

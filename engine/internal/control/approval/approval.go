@@ -1,5 +1,5 @@
-// Package approval is the one way to ask the owner before something is done: for a tool's call, for the
-// belay command, and for a program that is already running.
+// Package approval is the one way to ask the owner: for a pairing, a tool's call, more access, the belay command,
+// and a program that is already running. No other package raises a request.
 package approval
 
 import (
@@ -81,6 +81,15 @@ func (a *Approver) Ask(ctx context.Context, q Question) (approved bool, err erro
 		a.log.Update(seq, "failed", "", err)
 	}
 	return approved, err
+}
+
+// Post shows a card and returns at once, for a question that no rule can answer and that its asker does not
+// wait for. onApproval carries out the owner's approval; if it fails, the card goes on waiting. The card is
+// withdrawn when ctx ends.
+func (a *Approver) Post(
+	ctx context.Context, card hostproto.Request, onApproval request.TakeAnswer,
+) (*request.Pending, error) {
+	return a.requests.Raise(ctx, card, onApproval)
 }
 
 func notRecorded(err error) error {

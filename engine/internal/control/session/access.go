@@ -98,7 +98,7 @@ func (s *Session) AskForAccess(access Access, workspaceID, tried string) (reques
 		return "", ErrNotAsked
 	}
 	grant := func(ctx context.Context, _ hostproto.Answer) error { return s.grantAccess(ctx, access) }
-	pending, err := s.registry.Requests.Raise(s.Life, s.accessCard(access, workspaceID, tried), grant)
+	pending, err := s.registry.Approver.Post(s.Life, s.accessCard(access, workspaceID, tried), grant)
 	if err != nil {
 		return "", ErrNotAsked // too much is waiting already
 	}

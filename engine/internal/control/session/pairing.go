@@ -116,7 +116,7 @@ func (s *Session) ask() (_ *request.Pending, err error) {
 			Label: "Automation", Text: "Every script with this token is paired until Belay quits.",
 		})
 	}
-	s.asking, err = r.Requests.Raise(s.Life, card, s.approve)
+	s.asking, err = r.Approver.Post(s.Life, card, s.approve)
 	return s.asking, err
 }
 

@@ -10,9 +10,9 @@ import (
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/base/process"
 	"belay/engine/internal/base/store"
+	"belay/engine/internal/control/approval"
 	"belay/engine/internal/control/operation"
 	"belay/engine/internal/control/registration"
-	"belay/engine/internal/control/request"
 	"belay/engine/internal/control/rules"
 	"belay/engine/internal/policy"
 	"belay/engine/internal/project/workspace"
@@ -27,7 +27,7 @@ var ErrStopped = fault.ControlRevoked.Errorf("the owner ended this session; your
 // Options is what a Registry is handed.
 type Options struct {
 	Layout        *workspace.Layout
-	Requests      *request.Queue
+	Approver      *approval.Approver
 	Registrations *registration.List
 	Rules         func() *policy.CompiledRules
 	ChangeRules   func(context.Context, rules.Change) error

@@ -31,7 +31,7 @@ func (c *connector) offer(program string) {
 	} else if s.State != hostproto.ClientAbsent {
 		return
 	}
-	pending, err := c.Requests.Raise(c.Life, hostproto.Request{
+	pending, err := c.Approver.Post(c.Life, hostproto.Request{
 		Kind: hostproto.KindCommand, Summary: summary, Choices: []string{hostproto.Deny, hostproto.Once},
 		Details: []hostproto.Detail{
 			s.detail(), {Label: "Afterwards", Text: "Start " + s.Name + " again, so that it reads the entry."},
