@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -87,7 +86,7 @@ func (b *Bar) runEngine(ctx context.Context, serving []string) (last Status, cau
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd := exec.CommandContext(ctx, b.Program, slices.Concat([]string{"serve", "--host", "stdio"}, serving, b.Args)...)
-	var stderr stderrTail
+	var stderr hostproto.StderrTail
 	cmd.Env, cmd.Stderr = b.Env, io.MultiWriter(&stderr, b.Log)
 	input, err := cmd.StdinPipe()
 	if err != nil {
@@ -116,8 +115,8 @@ func (b *Bar) runEngine(ctx context.Context, serving []string) (last Status, cau
 		b.engine, b.status = nil, Status{}
 	})
 	_ = cmd.Wait() // ProcessState says how it ended
-	if cmd.ProcessState.ExitCode() == 1 && stderr.line() != "" {
-		return last, stderr.line()
+	if cmd.ProcessState.ExitCode() == 1 && stderr.LastLine() != "" {
+		return last, stderr.LastLine()
 	}
 	return last, cmd.ProcessState.String()
 }
@@ -167,18 +166,4 @@ func (b *Bar) followState(ctx context.Context, conn *hostproto.Conn, changed <-c
 			return
 		}
 	}
-}
-
-// stderrTail keeps the end of what the engine wrote: one that cannot start says why in its last line.
-type stderrTail []byte
-
-func (w *stderrTail) Write(p []byte) (int, error) {
-	all := append(*w, p...)
-	*w = all[max(0, len(all)-4096):]
-	return len(p), nil
-}
-
-func (w *stderrTail) line() string {
-	text := strings.TrimSpace(string(*w))
-	return strings.TrimPrefix(text[strings.LastIndexByte(text, '\n')+1:], "belay: ")
 }

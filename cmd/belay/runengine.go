@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -70,9 +69,9 @@ func serveAsChild(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var log lastLines
+	var stderr hostproto.StderrTail
 	cmd := exec.Command(self, "serve", "--host", "stdio", "--home", home)
-	cmd.Stdout, cmd.Stderr = out, &log
+	cmd.Stdout, cmd.Stderr = out, &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // the terminal's signals are the program's
 	input, err := cmd.StdinPipe()
 	if err == nil {
@@ -84,21 +83,9 @@ func serveAsChild(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer context.AfterFunc(ctx, func() { _ = input.Close() })()
 	go func() { _, _ = io.Copy(input, in) }() // it ends when the host closes its side
 	if err := cmd.Wait(); err != nil {
-		return errors.New(strings.TrimPrefix(strings.TrimSpace(string(log)), "belay: "))
+		return errors.New(stderr.Text())
 	}
 	return nil
-}
-
-// lastLines keeps the end of the engine's log, which says why it failed.
-type lastLines []byte
-
-func (l *lastLines) Write(p []byte) (int, error) {
-	const kept = 2000
-	*l = append(*l, p...)
-	if len(*l) > kept {
-		_, *l, _ = bytes.Cut((*l)[len(*l)-kept:], []byte("\n"))
-	}
-	return len(p), nil
 }
 
 // close ends the engine, once the other runs that have come to use it have ended.

@@ -179,7 +179,7 @@ func (b *CompiledRules) forbid(s *Subject, t Tool, e *Effect, needs []need) Deci
 			return deny(LinePlace, fault.PathDenied, "%s is one of Belay's own files, which no agent can reach",
 				a.Written)
 		}
-		if !a.Beyond && !slices.ContainsFunc(s.Roots, func(root string) bool { return paths.Inside(root, a.Real) }) {
+		if !a.Beyond && !paths.InsideAny(s.Roots, a.Real) {
 			return deny(LinePlace, fault.PathDenied,
 				"%s leads outside the granted workspaces; belay_project_open asks the owner for another folder",
 				a.Written)

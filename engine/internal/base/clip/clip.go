@@ -2,6 +2,7 @@
 package clip
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 )
@@ -42,6 +43,15 @@ func Lines(s string, n int) (head string, cut bool) {
 		head = head[:end+1]
 	}
 	return head, true
+}
+
+// LinesWithNote is Lines, with a last line that says how much was left out.
+func LinesWithNote(s string, n int) string {
+	head, cut := Lines(s, n)
+	if !cut {
+		return s
+	}
+	return fmt.Sprintf("%s\n[%d more bytes are not shown]", head, len(s)-len(head))
 }
 
 // Line returns the first line of s in at most n bytes, with an ellipsis if anything was left out.

@@ -11,7 +11,7 @@ import (
 // Fold returns the spelling under which names that a Mac takes for the same are equal. Its disks ignore the Unicode
 // form and fold case fully, so that ß is ss and ﬁ is fi.
 func Fold(path string) string {
-	if isASCII(path) {
+	if IsASCII(path) {
 		return strings.ToLower(path)
 	}
 	folded := cases.Fold().String(norm.NFD.String(path))
@@ -21,7 +21,7 @@ func Fold(path string) string {
 
 // FoldLetters is like Fold, but one letter stays one letter. It is for patterns with ? or [].
 func FoldLetters(path string) string {
-	if isASCII(path) {
+	if IsASCII(path) {
 		return strings.ToLower(path)
 	}
 	return strings.ToLower(strings.ToUpper(norm.NFC.String(path)))
@@ -31,7 +31,8 @@ func FoldLetters(path string) string {
 // Linux two spellings are two folders.
 func InsideFolded(folder, path string) bool { return Inside(Fold(folder), Fold(path)) }
 
-func isASCII(text string) bool {
+// IsASCII reports whether text has only ASCII characters.
+func IsASCII(text string) bool {
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf {
 			return false

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -43,6 +44,17 @@ func Below(folder, path string) (rel string, ok bool) {
 func Inside(folder, path string) bool {
 	_, ok := Below(folder, path)
 	return ok
+}
+
+// InsideAny reports whether path is inside one of the folders.
+func InsideAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Inside(folder, path) })
+}
+
+// Overlap reports whether one of two paths is inside the other, whatever their letter case.
+func Overlap(a, b string) bool {
+	a, b = Fold(a), Fold(b)
+	return Inside(a, b) || Inside(b, a)
 }
 
 // Compare takes the separator for the lowest byte, so that all that is below a folder follows it at once.

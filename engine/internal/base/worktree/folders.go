@@ -57,7 +57,7 @@ func trackedFolders(top string) map[string]bool {
 	}
 	folders := map[string]bool{}
 	read := func(name string) (base string) {
-		file, _, err := openRegular(filepath.Join(own, name))
+		file, _, err := paths.OpenRegularNoFollow(filepath.Join(own, name))
 		if err != nil {
 			return ""
 		}

@@ -64,7 +64,7 @@ func findInIndex(path string) (indexEntry, bool) {
 
 // hasContentOf reports whether the entry names the content that the file has now.
 func (e indexEntry) hasContentOf(path string) bool {
-	file, info, err := openRegular(path)
+	file, info, err := paths.OpenRegularNoFollow(path)
 	if err != nil {
 		return false
 	}
@@ -107,7 +107,7 @@ func loadIndex(top string) *index {
 // read adds the entries of an index file of version 2, 3 or 4, as far as it is whole.
 // If the index is split, it returns the id of the file that has the other entries.
 func (in *index) read(path string) (base string) {
-	file, _, err := openRegular(path)
+	file, _, err := paths.OpenRegularNoFollow(path)
 	if err != nil {
 		return ""
 	}

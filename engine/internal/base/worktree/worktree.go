@@ -3,9 +3,7 @@
 package worktree
 
 import (
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +13,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"belay/engine/internal/base/paths"
 )
 
 const maxSmallText = 1 << 20
@@ -26,7 +26,7 @@ var seenIgnored, seenUntracked sync.Map
 // Tracked reports whether Git tracks the file at a real, absolute path. It is meant for secrets: see seenUntracked.
 func Tracked(path string) bool {
 	entry, listed := findInIndex(path)
-	if !exists(path) {
+	if !paths.Exists(path) {
 		seenUntracked.Delete(path)
 		return listed
 	}
@@ -43,7 +43,7 @@ type Disk struct{}
 
 // Ignored reports whether Git ignores the file at an absolute path. Git ignores no file that it tracks.
 func (Disk) Ignored(path string) bool {
-	if !exists(path) {
+	if !paths.Exists(path) {
 		seenIgnored.Delete(path)
 	}
 	if _, seen := seenIgnored.Load(path); !seen && !matchesIgnoreRule(path) {
@@ -53,14 +53,14 @@ func (Disk) Ignored(path string) bool {
 		seenIgnored.Delete(path)
 		return false
 	}
-	if exists(path) {
+	if paths.Exists(path) {
 		seenIgnored.Store(path, true)
 	}
 	return true
 }
 
 // Exists reports whether there is anything at an absolute path.
-func (Disk) Exists(path string) bool { return exists(path) }
+func (Disk) Exists(path string) bool { return paths.Exists(path) }
 
 // Names returns the first names in a folder, and none for a file or a link.
 func (Disk) Names(folder string, limit int) []string {
@@ -73,13 +73,8 @@ func (Disk) Names(folder string, limit int) []string {
 	return names
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func holds(folder string) func(name string) bool {
-	return func(name string) bool { return exists(filepath.Join(folder, name)) }
+	return func(name string) bool { return paths.Exists(filepath.Join(folder, name)) }
 }
 
 // repositoryTop returns the nearest folder at or above path that has a .git, or else the file system's root.
@@ -112,22 +107,9 @@ func relativeTo(folder, path string) string {
 	return filepath.Join(folder, path)
 }
 
-// openRegular neither follows a link nor waits for a pipe.
-func openRegular(path string) (*os.File, fs.FileInfo, error) {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, nil, errors.New("not a regular file")
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	return file, info, err
-}
-
 // smallText returns nothing for a file that cannot be read, as Git would.
 func smallText(path string) string {
-	file, _, err := openRegular(path)
+	file, _, err := paths.OpenRegularNoFollow(path)
 	if err != nil {
 		return ""
 	}

@@ -78,10 +78,3 @@ func (g *Gate) watchAccess(
 
 var errAccessTaken = fault.ControlRevoked.Errorf(
 	"the owner took away a permission or switch that this call ran with; belay_status shows what is left")
-
-func permissionsOf(names []string) (permissions []policy.Permission) {
-	for _, name := range names {
-		permissions = append(permissions, policy.Permission(name))
-	}
-	return permissions
-}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"belay/engine/hostproto"
+	"belay/engine/internal/base/clip"
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/control/approval"
@@ -44,7 +45,7 @@ func (a *attempt) question(ctx context.Context) (question, error) {
 		return q, nil
 	}
 	q.evidence, q.diffHash = evidence, sha256.Sum256([]byte(evidence.Diff))
-	q.evidence.Diff = bounded(evidence.Diff)
+	q.evidence.Diff = clip.LinesWithNote(evidence.Diff, maxCardText)
 	return q, err
 }
 

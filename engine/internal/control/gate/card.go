@@ -36,7 +36,7 @@ func (a *attempt) card(q question) hostproto.Request {
 	card.OffersContained = offer.Contained && a.caller.CanContain(a.call.Subject.Folder)
 	card.Destructive = destructiveParts(q.effect.Commands)
 	add := func(label string, lines ...string) {
-		text := bounded(strings.Join(lines, "\n"))
+		text := clip.LinesWithNote(strings.Join(lines, "\n"), maxCardText)
 		if text != "" && !slices.ContainsFunc(card.Details, func(d hostproto.Detail) bool { return d.Text == text }) {
 			card.Details = append(card.Details, hostproto.Detail{Label: label, Text: text})
 		}
@@ -84,13 +84,6 @@ func (a *attempt) paths(accesses []policy.Access) (lines []string) {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
 	return lines
-}
-
-func bounded(text string) string {
-	if head, cut := clip.Lines(text, maxCardText); cut {
-		return fmt.Sprintf("%s\n[%d more bytes are not shown]", head, len(text)-len(head))
-	}
-	return text
 }
 
 func sentence[T fmt.Stringer](items []T) string {

@@ -7,7 +7,6 @@ import (
 
 	"belay/engine/hostproto"
 	"belay/engine/internal/base/fault"
-	"belay/engine/internal/base/worktree"
 	"belay/engine/internal/policy"
 	"belay/engine/internal/tool"
 )
@@ -46,10 +45,8 @@ func (a *attempt) circumstances(inForce *policy.CompiledRules) (*tool.Call, erro
 	c := a.caller
 	call := &tool.Call{Tool: a.tool.Name, Session: c.Describe(), Rules: inForce, Wait: a.arguments.Wait}
 	call.Memory = c.Memory
-	subject := &policy.Subject{
-		Paired: c.Paired() || a.tool.Needs == tool.Nothing, Profile: c.Registration.Profile,
-		Known: a.gate.Known(), Protected: a.gate.Protected, Grants: c.Grants(), Disk: worktree.Disk{},
-	}
+	subject := a.gate.SubjectOf(c.Session, call.Session.Grant)
+	subject.Paired = subject.Paired || a.tool.Needs == tool.Nothing
 	granted := c.Workspaces()
 	if c.For != nil {
 		tools, all, _ := inForce.ProfileTools(c.For.Registration.Profile)
@@ -65,8 +62,7 @@ func (a *attempt) circumstances(inForce *policy.CompiledRules) (*tool.Call, erro
 		}
 		call.Workspace = workspace
 	}
-	subject.Level, subject.Folder = call.Session.Level, workspace.Path
-	subject.Permissions = permissionsOf(call.Session.Grant.Permissions)
+	subject.Folder = workspace.Path
 	g, facts := a.gate, a.tool.Policy()
 	call.WatchAccess = func(revoke func(error)) func() { return g.watchAccess(c.Session, call, facts, nil, revoke) }
 	for _, w := range granted {

@@ -125,7 +125,7 @@ var programAllowances = list[policy.ProgramAllowance]{
 	id:       func(r *policy.ProgramAllowance) *string { return &r.ID },
 	idPrefix: "prg",
 	key: func(r policy.ProgramAllowance) string {
-		return key(r.Folder, r.Program, onOrOff(r.Unisolated), key(r.Writable...))
+		return key(r.Folder, r.Program, OnOrOff(r.Unisolated), key(r.Writable...))
 	},
 	show:      func(r policy.ProgramAllowance) hostproto.Rule { return hostproto.Rule{Folder: r.Folder} },
 	name:      "the allowance that %s",

@@ -3,7 +3,6 @@ package rules
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"belay/engine/hostproto"
@@ -16,7 +15,7 @@ var allowedPaths = list[policy.AllowedPath]{
 	onPage:   func(p *hostproto.RulesPage) *[]hostproto.Rule { return &p.Paths },
 	id:       func(r *policy.AllowedPath) *string { return &r.ID },
 	idPrefix: "pth",
-	key:      func(r policy.AllowedPath) string { return key(r.Folder, r.Path, onOrOff(r.Write)) },
+	key:      func(r policy.AllowedPath) string { return key(r.Folder, r.Path, OnOrOff(r.Write)) },
 	show: func(r policy.AllowedPath) hostproto.Rule {
 		return hostproto.Rule{Folder: r.Folder, Path: r.Path, Write: r.Write}
 	},
@@ -40,7 +39,7 @@ func (o *Op) allowedPath() (allowed policy.AllowedPath, err error) {
 	switch {
 	case err != nil:
 		return allowed, fmt.Errorf("there is no file or folder %s", written)
-	case slices.ContainsFunc(o.Protected, func(own string) bool { return paths.Inside(own, real) }):
+	case paths.InsideAny(o.Protected, real):
 		return allowed, fmt.Errorf("%s is one of Belay's own files, which no command can reach", real)
 	case paths.Inside(real, o.UserHome):
 		return allowed, fmt.Errorf("%s is too wide: it holds your whole home folder; name a folder in it", real)

@@ -11,7 +11,8 @@ import (
 
 var errNeedsOn = errors.New("on must be true or false")
 
-func onOrOff(on bool) string {
+// OnOrOff names the state of a switch.
+func OnOrOff(on bool) string {
 	if on {
 		return "on"
 	}
@@ -58,7 +59,7 @@ func (s folderSwitch) set(o *Op, r *policy.Rules) error {
 		return errNeedsOn
 	}
 	editFolder(r, o.Folder, func(f *policy.Folder) { *s.of(f) = o.On })
-	o.Done = fmt.Sprintf("turned %s %s in %s", s.name, onOrOff(*o.On), o.Folder)
+	o.Done = fmt.Sprintf("turned %s %s in %s", s.name, OnOrOff(*o.On), o.Folder)
 	return nil
 }
 
@@ -139,7 +140,7 @@ func (yolo) set(o *Op, r *policy.Rules) error {
 		return errNeedsOn
 	}
 	r.YOLO = *o.On
-	o.Done = "turned YOLO " + onOrOff(*o.On)
+	o.Done = "turned YOLO " + OnOrOff(*o.On)
 	return nil
 }
 
@@ -171,7 +172,7 @@ func (switches) set(o *Op, r *policy.Rules) (err error) {
 		}
 	}
 	setSwitch(r, name, *o.On)
-	o.Done = fmt.Sprintf("switched %s %s", policy.SwitchTitle(name), onOrOff(*o.On))
+	o.Done = fmt.Sprintf("switched %s %s", policy.SwitchTitle(name), OnOrOff(*o.On))
 	return nil
 }
 

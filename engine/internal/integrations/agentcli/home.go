@@ -12,8 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
+	"belay/engine/internal/base/clip"
+	"belay/engine/internal/base/paths"
 	"belay/profiles"
 )
 
@@ -39,7 +40,7 @@ func (l *Launch) Prepare() error {
 			return fmt.Errorf("%s cannot be copied: %w", source, err)
 		}
 		if len(c.leftOut) > 0 {
-			l.Notes = append(l.Notes, fmt.Sprintf("Not copied from %s: %s", source, someOf(c.leftOut)))
+			l.Notes = append(l.Notes, fmt.Sprintf("Not copied from %s: %s", source, clip.Join(c.leftOut, 3)))
 		}
 	}
 	for _, s := range l.settings {
@@ -78,14 +79,6 @@ func openFolder(path string) (*os.Root, error) {
 	return os.OpenRoot(path)
 }
 
-func someOf(items []string) string {
-	const shown = 3
-	if len(items) <= shown {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s, and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
-}
-
 // shareSignIn makes each sign-in file a link into the shared folder. A file that the CLI has put in the link's place
 // moves there first.
 func (l *Launch) shareSignIn(home *os.Root) error {
@@ -103,7 +96,7 @@ func (l *Launch) shareSignIn(home *os.Root) error {
 		if now, _ := home.Readlink(rel); now == target {
 			continue
 		}
-		if file, err := openRegular(home.OpenFile, rel); err == nil {
+		if file, _, err := paths.OpenRegularIn(home, rel); err == nil {
 			err = replaceFile(shared, name, 0o600, io.LimitReader(file, maxSignIn))
 			_ = file.Close() // it was only read
 			if err != nil {
@@ -116,18 +109,6 @@ func (l *Launch) shareSignIn(home *os.Root) error {
 		}
 	}
 	return nil
-}
-
-func openRegular(open func(string, int, fs.FileMode) (*os.File, error), path string) (*os.File, error) {
-	file, err := open(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may be a pipe
-	if err != nil {
-		return nil, err
-	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		_ = file.Close() // it was only opened
-		return nil, errors.New("it is not a file")
-	}
-	return file, nil
 }
 
 // makeFolder makes a folder and its parents, in place of whatever else has their names.
@@ -204,7 +185,7 @@ func (c *copier) mirror(source, rel string, depth int) error {
 	if sameSize && copied.ModTime().Equal(info.ModTime()) {
 		return nil
 	}
-	file, err := openRegular(os.OpenFile, source)
+	file, _, err := paths.OpenRegular(source)
 	if err != nil {
 		c.leftOut = append(c.leftOut, filepath.Base(source)+" (not readable)")
 		return nil

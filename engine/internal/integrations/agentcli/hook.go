@@ -134,9 +134,7 @@ func (h *Hook) readInput(raw json.RawMessage) {
 		indented, _ := json.MarshalIndent(raw, "", "  ") // it was decoded already
 		h.Text = string(indented)
 	}
-	if head, cut := clip.Lines(h.Text, maxHookText); cut {
-		h.Text = fmt.Sprintf("%s\n[%d more bytes are not shown]", head, len(h.Text)-len(head))
-	}
+	h.Text = clip.LinesWithNote(h.Text, maxHookText)
 }
 
 // Write gives an answer in the form that the hook's CLI reads from standard output.

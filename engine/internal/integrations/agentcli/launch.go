@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"belay/engine/internal/base/environ"
 	"belay/engine/internal/policy"
 	"belay/engine/internal/run/sandbox"
 	"belay/profiles"
@@ -75,20 +76,10 @@ func Plan(o Options) (*Launch, error) {
 
 func shortHash(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
-// variable returns a variable of the caller's.
-func (l *Launch) variable(name string) string {
-	for _, entry := range slices.Backward(l.options.Env) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
-	}
-	return ""
-}
-
 // ownersPath returns where the owner has a file that the CLI would look for at rel in a home folder.
 func (l *Launch) ownersPath(rel string) string {
 	for _, moved := range slices.Backward(l.cli.Moved) {
-		folder := l.variable(moved.Variable)
+		folder := environ.Get(l.options.Env, moved.Variable)
 		if rest, ok := strings.CutPrefix(folder, "~/"); ok {
 			folder = filepath.Join(l.options.UserHome, rest)
 		}
@@ -209,7 +200,7 @@ func (l *Launch) planDestinations() {
 	wanted := slices.Clone(l.cli.Destinations)
 	for _, provider := range profiles.Run().Providers {
 		hasKey := slices.Contains(l.Keys, provider.Key)
-		server := serverOf(l.variable(provider.BaseURL))
+		server := serverOf(environ.Get(l.options.Env, provider.BaseURL))
 		switch {
 		case server != "" && (hasKey || matchesAny(l.cli.Keys, provider.Key)):
 			wanted = append(wanted, server)

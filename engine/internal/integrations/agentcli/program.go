@@ -1,11 +1,11 @@
 package agentcli
 
 import (
-	"bufio"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"belay/engine/internal/base/paths"
 )
 
 // ProgramFiles returns what a sandbox must show for a program to start, wherever it was installed.
@@ -48,12 +48,7 @@ func pythonInstallation(python string) string {
 
 // interpreterOf returns the program that a script's first line names, or "".
 func interpreterOf(script string) string {
-	file, err := openRegular(os.OpenFile, script)
-	if err != nil {
-		return ""
-	}
-	defer file.Close() //nolint:errcheck // only read
-	line, _ := bufio.NewReader(io.LimitReader(file, 1024)).ReadString('\n')
+	line, _, _ := strings.Cut(paths.ReadStart(script, 1024), "\n")
 	rest, isScript := strings.CutPrefix(line, "#!")
 	if words := strings.Fields(rest); isScript && len(words) > 0 {
 		return words[0]

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"belay/engine/internal/base/paths"
 	"belay/engine/internal/base/redact"
 	"belay/engine/internal/integrations/clients/splice"
 	"belay/profiles"
@@ -36,7 +37,7 @@ type settings struct {
 func (l *Launch) readSettings() error {
 	for _, file := range l.cli.Settings {
 		path := l.ownersPath(file.Path)
-		text, values, err := readTable(os.OpenFile, path)
+		text, values, err := readTable(paths.OpenRegular, path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("your settings in %s cannot be read, so %s was not started: %w", path, l.Label, err)
 		}
@@ -55,13 +56,13 @@ func (l *Launch) readSettings() error {
 
 func isTOML(path string) bool { return strings.HasSuffix(path, ".toml") }
 
-func readTable(open func(string, int, fs.FileMode) (*os.File, error), path string) (string, table, error) {
-	file, err := openRegular(open, path)
+func readTable(open func(string) (*os.File, fs.FileInfo, error), path string) (string, table, error) {
+	file, info, err := open(path)
 	if err != nil {
 		return "", nil, err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	if info, err := file.Stat(); err != nil || info.Size() > maxSettings {
+	if info.Size() > maxSettings {
 		return "", nil, fmt.Errorf("it is larger than %d MiB", maxSettings>>20)
 	}
 	decoder := unicode.BOMOverride(unicode.UTF8.NewDecoder())
@@ -155,7 +156,8 @@ func isBelaysEntry(entry table) bool {
 
 // writeSettings writes one file in the private home anew, so that nothing set inside lasts but what the data keeps.
 func (l *Launch) writeSettings(home *os.Root, s settings) error {
-	_, inside, _ := readTable(home.OpenFile, s.Path) // what cannot be read is replaced
+	openInHome := func(path string) (*os.File, fs.FileInfo, error) { return paths.OpenRegularIn(home, path) }
+	_, inside, _ := readTable(openInHome, s.Path) // what cannot be read is replaced
 	values := table{}
 	for key, value := range inside {
 		if slices.Contains(s.Keep, key) || s.Only != nil && key != "mcpServers" {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"belay/engine/hostproto"
+	"belay/engine/internal/base/clip"
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/project/checkpoint/blobs"
@@ -137,10 +138,7 @@ func (p *Plan) Check() error {
 	if possible {
 		next = "a partial undo takes back the rest"
 	}
-	if more := len(conflicts) - 5; more > 0 {
-		conflicts = append(conflicts[:5], fmt.Sprintf("and %d more", more))
-	}
-	return fault.RevisionConflict.Errorf("nothing was undone: %s; %s", strings.Join(conflicts, ", "), next)
+	return fault.RevisionConflict.Errorf("nothing was undone: %s; %s", clip.Join(conflicts, 5), next)
 }
 
 // Revision stands for all that the plan would write.

@@ -79,7 +79,7 @@ func (s *Store) lockForUndo(ctx context.Context, sel Selection) (*undoLocks, err
 	}
 	claimed := slices.Clone(c.roots)
 	covered := func(path string) bool {
-		return slices.ContainsFunc(claimed, func(top string) bool { return paths.Inside(top, path) })
+		return paths.InsideAny(claimed, path)
 	}
 	for _, h := range c.histories(false) {
 		if !covered(h.path) {

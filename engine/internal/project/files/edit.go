@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"belay/engine/internal/base/fault"
+	"belay/engine/internal/base/paths"
 	"belay/engine/internal/base/redact"
 )
 
@@ -160,7 +161,7 @@ func (t Text) Rewrite(next string) (Text, error) {
 
 // checkNewText refuses new text that would damage the file.
 func (t Text) checkNewText(next string) error {
-	if !isASCII(next) && !utf8.ValidString(t.Content) {
+	if !paths.IsASCII(next) && !utf8.ValidString(t.Content) {
 		return fault.Unsupported.Errorf(
 			"%s, so only ASCII can be written into it; convert it with iconv first", notUTF8)
 	}

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"belay/engine/internal/base/fault"
+	"belay/engine/internal/base/paths"
 )
 
 const (
@@ -41,8 +42,8 @@ func NewPattern(text string, regex, ignoreCase bool) (*Pattern, error) {
 		return nil, fault.InvalidArgument.Errorf(
 			"pattern holds a line break or NUL; lines of text are matched one at a time")
 	case !regex && !ignoreCase:
-		return &Pattern{literals: []literal{newLiteral(text)}, beyondASCII: !isASCII(text)}, nil
-	case !regex && isASCII(text):
+		return &Pattern{literals: []literal{newLiteral(text)}, beyondASCII: !paths.IsASCII(text)}, nil
+	case !regex && paths.IsASCII(text):
 		return &Pattern{literals: []literal{newLiteral(strings.ToLower(text))}, lower: true}, nil
 	case !regex:
 		text = regexp.QuoteMeta(text)
@@ -55,7 +56,7 @@ func NewPattern(text string, regex, ignoreCase bool) (*Pattern, error) {
 		return nil, fault.InvalidArgument.Errorf("pattern: %v; the syntax is RE2, and without regex it is plain text",
 			err)
 	}
-	p := &Pattern{regexp: compiled, beyondASCII: !isASCII(text)}
+	p := &Pattern{regexp: compiled, beyondASCII: !paths.IsASCII(text)}
 	parsed, _ := syntax.Parse(text, syntax.Perl) // it has just compiled
 	texts := p.required(parsed)
 	for _, text := range texts {
@@ -149,10 +150,6 @@ func (c *cancellableRunes) ReadRune() (r rune, size int, err error) {
 	r, size = utf8.DecodeRune(c.text)
 	c.text = c.text[size:]
 	return r, size, nil
-}
-
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
 // literal is a text that is found by scanning for its rarest byte, which the processor does 32 at a time.

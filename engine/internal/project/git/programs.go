@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/shell"
+
+	"belay/engine/internal/base/environ"
 )
 
 // Uses says what a change would have Git do beyond its own work.
@@ -85,7 +87,7 @@ func (r *Repo) hooks(uses Uses) (found []string) {
 // expand replaces a leading ~/ as Git does.
 func (r *Repo) expand(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(r.getenv("HOME"), rest)
+		return filepath.Join(environ.Get(r.Env, "HOME"), rest)
 	}
 	return path
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"belay/engine/internal/base/clip"
+	"belay/engine/internal/base/environ"
 	"belay/engine/internal/base/fault"
 )
 
@@ -50,17 +51,8 @@ func (r *Repo) environment(overrides config) []string {
 		"GIT_CEILING_DIRECTORIES="+filepath.Dir(r.Top), "GIT_TERMINAL_PROMPT=0", "GIT_PAGER=cat", "LANGUAGE=en")
 }
 
-func (r *Repo) getenv(name string) string {
-	for _, variable := range slices.Backward(r.Env) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 func (r *Repo) inheritedOverrides() int {
-	count, _ := strconv.Atoi(r.getenv("GIT_CONFIG_COUNT"))
+	count, _ := strconv.Atoi(environ.Get(r.Env, "GIT_CONFIG_COUNT"))
 	return count
 }
 

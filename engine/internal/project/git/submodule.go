@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"belay/engine/internal/base/paths"
@@ -60,7 +59,7 @@ func (r *Repo) RecordedSubmodules(ctx context.Context) (recorded []Submodule, _ 
 func (r *Repo) DirtySubmodules(ctx context.Context, within ...string) (dirty []string, _ error) {
 	for _, s := range r.Submodules(ctx) {
 		path, ignore := r.Abs(s.Path), r.config.get("submodule."+s.Name+".ignore")
-		if !slices.ContainsFunc(within, func(folder string) bool { return paths.Inside(folder, path) }) ||
+		if !paths.InsideAny(within, path) ||
 			ignore == "all" || ignore == "dirty" || !files.Exists(filepath.Join(path, ".git")) {
 			continue
 		}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"belay/engine/internal/base/gitconfig"
 	"belay/engine/internal/base/paths"
@@ -24,7 +23,7 @@ var (
 )
 
 func isGitFolder(dir string) bool {
-	has := func(name string) bool { return exists(filepath.Join(dir, name)) }
+	has := func(name string) bool { return paths.Exists(filepath.Join(dir, name)) }
 	return paths.Fold(filepath.Base(dir)) == ".git" ||
 		has("HEAD") && (has("commondir") || has("objects") && has("refs"))
 }
@@ -52,7 +51,7 @@ func (b *maskBuilder) guardGit(path string) {
 		}
 	default:
 		for _, name := range gitSettings {
-			if part := filepath.Join(dir, name); exists(part) && !b.watching.suspects(part) {
+			if part := filepath.Join(dir, name); paths.Exists(part) && !b.watching.suspects(part) {
 				b.lockUnless(t.Write, part)
 			}
 		}
@@ -65,7 +64,7 @@ func (b *maskBuilder) keepGitLocks() {
 		return
 	}
 	for path := range b.masks.Locked {
-		if slices.Contains(gitSettings, filepath.Base(path)) && exists(path) && !isGitFolder(filepath.Dir(path)) {
+		if slices.Contains(gitSettings, filepath.Base(path)) && paths.Exists(path) && !isGitFolder(filepath.Dir(path)) {
 			b.Locked[path] = true
 		}
 	}
@@ -112,7 +111,7 @@ func (g *Guard) unsafeParts(dir string, finished bool) (parts []string) {
 	if !isFolder(dir) {
 		target, isPointer := strings.CutPrefix(readGitFile(dir), "gitdir: ")
 		safe := isFile(dir) && (isPointer || target == "") && g.leadsInside(dir, target, finished)
-		if exists(dir) && !safe {
+		if paths.Exists(dir) && !safe {
 			return []string{dir}
 		}
 		return nil
@@ -121,7 +120,7 @@ func (g *Guard) unsafeParts(dir string, finished bool) (parts []string) {
 		part := filepath.Join(dir, name)
 		safe := isFile(part)
 		switch {
-		case !exists(part):
+		case !paths.Exists(part):
 			continue
 		case name == "hooks" && isFolder(part):
 			parts = append(parts, activeHooks(part)...)
@@ -181,7 +180,7 @@ func (g *Guard) leadsInside(file, target string, finished bool) bool {
 	}
 	dir := fromFolder(filepath.Dir(file), target)
 	x := g.indexOf(dir)
-	return x != nil && realPath(dir) == dir && (!finished || isGitFolder(dir))
+	return x != nil && paths.RealOf(dir) == dir && (!finished || isGitFolder(dir))
 }
 
 func fromFolder(dir, path string) string {
@@ -198,21 +197,13 @@ func readGitFile(path string) string {
 
 // readSmall reads a file that a command may have replaced with a FIFO or with something huge.
 func readSmall(path string) (text []byte, whole bool) {
-	if !isFile(path) {
-		return nil, false
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	file, _, err := paths.OpenRegularNoFollow(path)
 	if err != nil {
 		return nil, false
 	}
 	defer file.Close() //nolint:errcheck // only read
 	text, err = io.ReadAll(io.LimitReader(file, maxGitFile))
 	return text, err == nil && len(text) < maxGitFile
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func isFile(path string) bool {

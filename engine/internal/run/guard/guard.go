@@ -96,7 +96,7 @@ func (t *Terms) patternsFor(root string) patterns {
 	wanted := patterns{}
 	add := func(tag glob.Tags, globs ...policy.Glob) {
 		for _, g := range globs {
-			if overlap(root, g.Base) {
+			if paths.Overlap(root, g.Base) {
 				wanted[tag] = append(wanted[tag], g)
 			}
 		}
@@ -113,7 +113,7 @@ func (t *Terms) patternsFor(root string) patterns {
 		add(runsByItself, SelfRunning(t.selfRunningBase(root))...)
 	}
 	sensitiveBlocked := len(t.Rules.BlockGlobs(t.Subject, t.Tool, policy.Sensitive)) > 0
-	searched := slices.ContainsFunc(t.Searched, func(folder string) bool { return overlap(root, folder) })
+	searched := slices.ContainsFunc(t.Searched, func(folder string) bool { return paths.Overlap(root, folder) })
 	if gitFolder || t.OnlyReads && !searched && !sensitiveBlocked {
 		return wanted
 	}
@@ -165,8 +165,8 @@ func throughLinks(globs []policy.Glob) []policy.Glob {
 	all := slices.Clone(globs)
 	for _, g := range globs {
 		for _, names := range glob.Alternatives(g.Pattern) {
-			if written, rest := glob.Anchor(g.Base, names); realPath(written) != written {
-				all = append(all, policy.Glob{Base: realPath(written), Pattern: strings.Join(rest, "/")})
+			if written, rest := glob.Anchor(g.Base, names); paths.RealOf(written) != written {
+				all = append(all, policy.Glob{Base: paths.RealOf(written), Pattern: strings.Join(rest, "/")})
 			}
 		}
 	}
@@ -209,21 +209,4 @@ func (t *Terms) blocksOutside() (all []outsideBlock) {
 func (b outsideBlock) find(found map[string]glob.Tags) {
 	w := walker{found: found, foldersLeft: maxFoldersOutside}
 	w.from(b.matcher, filepath.Dir(b.top), b.top)
-}
-
-func overlap(a, b string) bool {
-	a, b = paths.Fold(a), paths.Fold(b)
-	return paths.Inside(a, b) || paths.Inside(b, a)
-}
-
-func insideAny(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Inside(folder, path) })
-}
-
-// realPath resolves the links in an absolute path, which need not exist.
-func realPath(path string) string {
-	if p, err := paths.Resolve("/", path, true, nil); err == nil {
-		return p.Real
-	}
-	return path
 }

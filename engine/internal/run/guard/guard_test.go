@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"belay/engine/internal/base/paths"
 	"belay/engine/internal/base/worktree"
 	"belay/engine/internal/policy"
 )
@@ -48,7 +49,7 @@ func masksOf(t fataler, g *Guard) *Masks {
 	return masks
 }
 
-func realTempDir(t testing.TB) string { return realPath(t.TempDir()) }
+func realTempDir(t testing.TB) string { return paths.RealOf(t.TempDir()) }
 
 func TestMasksAgreeWithTheGateAfterAnyChanges(t *testing.T) {
 	top := realTempDir(t)
@@ -108,7 +109,7 @@ func TestNoFileIsRemovedThroughALink(t *testing.T) {
 	if err := os.Symlink("owners", root+"/link"); err != nil {
 		t.Fatal(err)
 	}
-	if remove(root, root+"/link/.envrc", false) == nil || !exists(root+"/owners/.envrc") {
+	if remove(root, root+"/link/.envrc", false) == nil || !paths.Exists(root+"/owners/.envrc") {
 		t.Error("it followed the link")
 	}
 }
@@ -180,7 +181,7 @@ func TestAPlantedFileGoesThoughAnotherCommandHasHiddenItMeanwhile(t *testing.T) 
 		touch(t, path)
 	}
 	masksOf(t, g)
-	if taken, _ := g.Sweep(1, takeAtOnce); len(taken) != 2 || slices.ContainsFunc(planted, exists) {
+	if taken, _ := g.Sweep(1, takeAtOnce); len(taken) != 2 || slices.ContainsFunc(planted, paths.Exists) {
 		t.Errorf("taken %v", taken)
 	}
 }

@@ -90,7 +90,7 @@ func (b *maskBuilder) add(path string, tags glob.Tags) {
 		tags &= secret | secretAnywhere
 	}
 	if tags&(unreadable|unlistable) != 0 {
-		b.Hidden[realPath(path)] = true
+		b.Hidden[paths.RealOf(path)] = true
 	}
 	if tags&unwritable != 0 {
 		b.lock(path)
@@ -112,7 +112,7 @@ func (b *maskBuilder) add(path string, tags glob.Tags) {
 // lock locks a path, and what it leads to.
 func (b *maskBuilder) lock(path string) {
 	b.Locked[path] = true
-	if real := realPath(path); real != path && !paths.Inside(real, path) {
+	if real := paths.RealOf(path); real != path && !paths.Inside(real, path) {
 		b.Locked[real] = true
 	}
 }
@@ -120,7 +120,7 @@ func (b *maskBuilder) lock(path string) {
 // lockUnless locks a path, except for the parts of it that were approved.
 func (b *maskBuilder) lockUnless(approved []string, path string) {
 	switch {
-	case b.approvedToRun(path), b.approvedToRun(realPath(path)) || slices.Contains(approved, realPath(path)):
+	case b.approvedToRun(path), b.approvedToRun(paths.RealOf(path)) || slices.Contains(approved, paths.RealOf(path)):
 	case slices.ContainsFunc(approved, func(part string) bool { return paths.Inside(path, part) }):
 		entries, _ := list(path)
 		for _, entry := range entries {
@@ -171,7 +171,7 @@ func (b *maskBuilder) isWithheld(path string) bool {
 	case t.Rules.Block(t.Subject, t.Tool, policy.Sensitive, path) != nil:
 		return true
 	case t.OnlyReads:
-		return insideAny(t.Searched, path)
+		return paths.InsideAny(t.Searched, path)
 	case worktree.Tracked(path):
 		return false // history holds it anyway, and a hidden file would look modified
 	case !b.newCommand && within(b.watching.madeSecrets, path):
@@ -179,7 +179,8 @@ func (b *maskBuilder) isWithheld(path string) bool {
 		return false
 	}
 	return !slices.ContainsFunc(slices.Concat(t.Read, t.Write), func(approved string) bool {
-		return approved == realPath(path) || paths.Inside(approved, path) && t.Rules.IsSensitive(t.Subject, approved)
+		return approved == paths.RealOf(path) ||
+			paths.Inside(approved, path) && t.Rules.IsSensitive(t.Subject, approved)
 	})
 }
 
@@ -187,7 +188,7 @@ func (b *maskBuilder) isWithheld(path string) bool {
 func (b *maskBuilder) withhold(path string) {
 	target := path
 	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		target = realPath(path)
+		target = paths.RealOf(path)
 		if !isFile(target) {
 			return
 		}

@@ -223,7 +223,7 @@ func (s *sweep) checkRepository(dir string, finished bool) {
 
 // isNamedForGit reports whether a folder is .git or is in one, and so holds nothing but Git's files.
 func (s *sweep) isNamedForGit(dir string) bool {
-	return strings.Contains(paths.Fold(dir)+"/", "/.git/") || insideAny(s.terms.GitFolders, dir)
+	return strings.Contains(paths.Fold(dir)+"/", "/.git/") || paths.InsideAny(s.terms.GitFolders, dir)
 }
 
 func (s *sweep) namedSettings(dir string) bool {
@@ -240,7 +240,7 @@ func (s *sweep) namedSigns(dir string) bool {
 
 func (s *sweep) take(path string) {
 	root := s.indexOf(path).root
-	if !exists(path) {
+	if !paths.Exists(path) {
 		return
 	}
 	if isFolder(path) { // where Git expects a file; it starts nothing

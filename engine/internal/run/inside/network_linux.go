@@ -65,7 +65,7 @@ func (v *view) connectUnix(c *call, raw []byte) answer {
 	if written == "" || err != nil || !found.exists || v.inWritable(found.path) {
 		return proceed
 	}
-	if slices.ContainsFunc(v.sockets, func(open string) bool { return paths.Inside(open, found.path) }) {
+	if paths.InsideAny(v.sockets, found.path) {
 		return proceed
 	}
 	return fail(unix.EACCES)

@@ -6,15 +6,6 @@ import (
 	"strings"
 )
 
-func lookup(env []string, name string) string {
-	for _, entry := range env {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // overlay returns env with each NAME=value of changes set, and each bare NAME removed.
 func overlay(env, changes []string) []string {
 	env = slices.Clone(env)

@@ -2,16 +2,18 @@ package launch
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"belay/engine/internal/base/clip"
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/policy"
 )
+
+// maxShownNames is how many paths or destinations one sentence names.
+const maxShownNames = 5
 
 // sign is how something that the sandbox withholds shows in a program's output, and what to do about it.
 type sign struct {
@@ -137,7 +139,7 @@ func (p *Process) hint(r *Report, output string, failed bool) string {
 	}
 	if len(r.TakenOut) > 0 {
 		add("Taken out, and kept for the owner's review, because it would run by itself: %s. %s",
-			someOf(r.TakenOut), askToWrite)
+			clip.Join(r.TakenOut, maxShownNames), askToWrite)
 	}
 	if len(r.Stopped) == 0 && containsAny(lower, lockedSigns) {
 		r.Stopped = slices.DeleteFunc(r.incidental, func(path string) bool {
@@ -170,7 +172,7 @@ func (p *Process) stoppedHint(stopped []string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(request.Subject.Folder, path)
 	}
-	start := "The sandbox stopped writing to " + someOf(stopped) + ". "
+	start := "The sandbox stopped writing to " + clip.Join(stopped, maxShownNames) + ". "
 	switch {
 	case request.Subject.Protects(path):
 		return start + "Belay's own files are never given."
@@ -183,7 +185,7 @@ func (p *Process) stoppedHint(stopped []string) string {
 		return start + "This session lacks the permission git.write; calling git_mutate asks the owner for it."
 	}
 	name := stopped[0]
-	for !paths.Inside(request.Subject.Folder, path) && !exists(path) {
+	for !paths.Inside(request.Subject.Folder, path) && !paths.Exists(path) {
 		path = filepath.Dir(path)
 		name = path
 	}
@@ -196,7 +198,8 @@ func (p *Process) stoppedHint(stopped []string) string {
 
 func (p *Process) networkHints(r *Report, output string, failed bool) (hints []string) {
 	if len(r.Waiting) > 0 {
-		hints = append(hints, "It waits for the owner to allow "+someOf(r.Waiting)+"; operation_get goes on waiting.")
+		waiting := clip.Join(r.Waiting, maxShownNames)
+		hints = append(hints, "It waits for the owner to allow "+waiting+"; operation_get goes on waiting.")
 	}
 	tried := len(r.Unproxied) > 0 || failed && containsAny(output, networkSigns)
 	switch network := p.view.description.Network; {
@@ -237,17 +240,4 @@ func (p *Process) closedPathIn(output string) string {
 		}
 	}
 	return ""
-}
-
-func someOf(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return strings.Join(names[:shown], ", ") + " and " + strconv.Itoa(len(names)-shown) + " more"
-	}
-	return strings.Join(names, ", ")
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"belay/engine/internal/base/environ"
 	"belay/engine/internal/policy"
 	"belay/engine/internal/tool"
 )
@@ -107,7 +108,7 @@ func TestACommandHasNoMoreThanItsSession(t *testing.T) {
 }
 
 func TestAnAppFromTheFinderGetsALocale(t *testing.T) {
-	if lookup(withLocale(nil, "darwin"), "LANG") != "en_US.UTF-8" ||
+	if environ.Get(withLocale(nil, "darwin"), "LANG") != "en_US.UTF-8" ||
 		len(withLocale([]string{"LC_CTYPE=ja_JP.SJIS"}, "darwin")) != 1 {
 		t.Error("a locale is set exactly where there is none")
 	}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"belay/engine/internal/base/environ"
 	"belay/engine/internal/base/worktree"
 	"belay/engine/internal/policy"
 	"belay/engine/internal/run/sandbox"
@@ -45,7 +46,8 @@ func requestFor(spec *Spec) *sandbox.Request {
 		subject.Permissions = policy.Full.Permissions() // it is the owner's
 	}
 	r := &sandbox.Request{
-		Rules: scope.Rules, Subject: &subject, Tool: scope.Tool, Dir: spec.Dir, Path: lookup(spec.CallerEnv, "PATH"),
+		Rules: scope.Rules, Subject: &subject, Tool: scope.Tool, Dir: spec.Dir,
+		Path:     environ.Get(spec.CallerEnv, "PATH"),
 		ReadOnly: spec.Place == ReadOnly, Searched: spec.Searched,
 		SeeProcesses: spec.Place == ReadOnly && spec.SeeProcesses,
 		Read:         spec.Read, Write: spec.Write, Readable: spec.Readable, Writable: spec.Writable, Home: spec.Home,

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"belay/engine/internal/base/environ"
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/run/keeper"
 	"belay/profiles"
@@ -29,7 +30,7 @@ const (
 func (l *Launcher) Environ() []string { return slices.Clone(l.environ()) }
 
 // Getenv returns a variable of Environ.
-func (l *Launcher) Getenv(name string) string { return lookup(l.environ(), name) }
+func (l *Launcher) Getenv(name string) string { return environ.Get(l.environ(), name) }
 
 // LookPath finds a program by its bare name on the login PATH, which holds only absolute folders.
 func (l *Launcher) LookPath(name string) (string, error) {
@@ -57,7 +58,7 @@ func loginEnviron() []string {
 	own := without(os.Environ(), profiles.Environment().Own)
 	shell := loginShell()
 	login := askShell(shell, own, loginLimit)
-	path := mergePaths(lookup(own, "PATH"), lookup(login, "PATH"))
+	path := mergePaths(environ.Get(own, "PATH"), environ.Get(login, "PATH"))
 	env := without(overlay(own, append(login, "PATH="+path, "SHELL="+shell)), profiles.Environment().Own)
 	return withLocale(env, runtime.GOOS)
 }
@@ -66,7 +67,7 @@ func loginEnviron() []string {
 // shells damage text that is not ASCII.
 func withLocale(env []string, system string) []string {
 	switch {
-	case cmp.Or(lookup(env, "LC_ALL"), lookup(env, "LC_CTYPE"), lookup(env, "LANG")) != "":
+	case cmp.Or(environ.Get(env, "LC_ALL"), environ.Get(env, "LC_CTYPE"), environ.Get(env, "LANG")) != "":
 		return env
 	case system == "darwin":
 		return overlay(env, []string{"LANG=en_US.UTF-8"})

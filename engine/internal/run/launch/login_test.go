@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"belay/engine/internal/base/environ"
 )
 
 func TestTheLoginProfileIsHeard(t *testing.T) {
@@ -18,7 +20,7 @@ func TestTheLoginProfileIsHeard(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	env := overlay(nil, askShell("/bin/bash", without(s.Environ(), []string{"PATH"}), patience))
-	if lookup(env, "TWO") != "a\nb" {
+	if environ.Get(env, "TWO") != "a\nb" {
 		t.Fatalf("got %q", env)
 	}
 	l := New(s.home)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belay/engine/hostproto"
+	"belay/engine/internal/base/clip"
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/policy"
@@ -45,7 +46,7 @@ func (l *Launcher) PlanPaths(call *tool.Call, plan *tool.Plan, read, write []str
 			*each.to, names = append(*each.to, p.Real), append(names, call.Name(p.Real))
 		}
 		if len(names) > 0 {
-			plan.Summary += ", also " + each.verb + " " + someOf(names)
+			plan.Summary += ", also " + each.verb + " " + clip.Join(names, maxShownNames)
 			details = append(details, hostproto.Detail{Label: each.label, Text: strings.Join(names, "\n")})
 		}
 	}
@@ -122,7 +123,7 @@ func (l *Launcher) ResolveToRead(call *tool.Call, written string) (paths.Path, e
 		return p, err
 	}
 	// A link in a granted folder leads no further than before: an agent can make one.
-	if slices.ContainsFunc(call.Subject.Roots, func(root string) bool { return paths.Inside(root, p.Written) }) {
+	if paths.InsideAny(call.Subject.Roots, p.Written) {
 		return p, nil
 	}
 	d, undescribed := l.sandboxes.Describe(requestFor(&Spec{Scope: ScopeOf(call), Dir: call.Workspace.Path}))

@@ -12,6 +12,7 @@ import (
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/base/store"
 	"belay/engine/internal/control/area"
+	"belay/engine/internal/control/rules"
 	"belay/engine/internal/policy"
 )
 
@@ -153,19 +154,12 @@ type serverChange struct {
 func (c serverChange) sentence() string {
 	var done []string
 	if c.Running != nil {
-		done = append(done, "turned serving agents "+onOrOff(*c.Running))
+		done = append(done, "turned serving agents "+rules.OnOrOff(*c.Running))
 	}
 	if c.AutoStart != nil {
-		done = append(done, "turned automatic start "+onOrOff(*c.AutoStart))
+		done = append(done, "turned automatic start "+rules.OnOrOff(*c.AutoStart))
 	}
 	return strings.Join(done, " and ")
-}
-
-func onOrOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
 }
 
 func (o owner) setServer(_ context.Context, in serverChange) (area.None, error) {

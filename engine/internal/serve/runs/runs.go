@@ -16,7 +16,6 @@ import (
 	"belay/engine/internal/base/discovery"
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/base/wire"
-	"belay/engine/internal/base/worktree"
 	"belay/engine/internal/control/area"
 	"belay/engine/internal/control/session"
 	"belay/engine/internal/integrations/agentcli"
@@ -36,7 +35,6 @@ type Server struct {
 	sockets     string // the folder in which each run gets a socket of its own
 	socketStart string
 	lastSocket  atomic.Int64
-	protected   []string // Belay's own folders
 }
 
 // socketSuffix ends the name of a run's own socket.
@@ -44,7 +42,7 @@ const socketSuffix = ".run"
 
 // Open returns the server for a home. The caller holds its lock, so the sockets of runs there are a dead engine's.
 func Open(parts *area.Parts, home discovery.Home) *Server {
-	s := &Server{Parts: parts, sockets: filepath.Dir(home.Socket()), protected: home.Folders()}
+	s := &Server{Parts: parts, sockets: filepath.Dir(home.Socket())}
 	s.socketStart = fmt.Sprintf("%.2x", sha256.Sum256([]byte(home.Path))) // several homes may share the folder
 	entries, _ := os.ReadDir(s.sockets)
 	for _, entry := range entries {
@@ -204,15 +202,13 @@ func (r *run) check() error {
 
 // subject says who runs, and where. Before the run is approved it holds no permission.
 func (r *run) subject() *policy.Subject {
-	subject := &policy.Subject{
-		Folder: r.folder, Roots: []string{r.folder}, Known: r.Layout.Known(), Protected: r.protected,
-		Disk: worktree.Disk{}, Level: policy.Develop, Profile: profiles.All,
+	var subject *policy.Subject
+	if r.session == nil {
+		subject = r.Gate.NewSubject(policy.Develop, profiles.All)
+	} else {
+		subject = r.Gate.SubjectOf(r.session, r.session.Grant())
 	}
-	if r.session != nil {
-		subject.Paired, subject.Grants = r.session.Paired(), r.session.Grants()
-		for _, name := range r.session.Grant().Permissions {
-			subject.Permissions = append(subject.Permissions, policy.Permission(name))
-		}
-	}
+	subject.Folder = r.folder
+	subject.Roots = []string{r.folder}
 	return subject
 }

@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"belay/engine/hostproto"
 	"belay/engine/internal/base/clip"
+	"belay/engine/internal/base/paths"
 	"belay/engine/internal/base/redact"
 	"belay/engine/internal/tool"
 )
@@ -92,7 +90,7 @@ func withScript(details []hostproto.Detail, r *request, p program) tool.Evidence
 	if len(lines) == 0 && len(args) > 0 && args[0] != "-" {
 		script = "(" + args[0] + " is outside the workspace, and is not shown)"
 		if file, err := resolveOperand(r.call, r.dir.Real, args[0]); err == nil && file.Root != "" {
-			script = readStart(file.Real, maxInput)
+			script = paths.ReadStart(file.Real, maxInput)
 		}
 	}
 	revision := fmt.Sprintf("%x", sha256.Sum256([]byte(script)))
@@ -102,20 +100,6 @@ func withScript(details []hostproto.Detail, r *request, p program) tool.Evidence
 	return tool.Evidence{
 		Details: append(slices.Clip(details), hostproto.Detail{Label: "Script", Text: script}), Revision: revision,
 	}
-}
-
-// readStart returns the start of a regular file, or "".
-func readStart(path string, limit int64) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close() //nolint:errcheck // only read
-	start, _ := io.ReadAll(io.LimitReader(file, limit))
-	return string(start)
 }
 
 // automationHint explains macOS's refusal to let Belay send Apple Events.

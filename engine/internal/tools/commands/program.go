@@ -107,7 +107,7 @@ func (c *commands) installed(call *tool.Call, file paths.Path) (program, error) 
 				c.levels().IsPython(names[1]) {
 				continue
 			}
-			if !slices.ContainsFunc(call.Subject.Roots, func(root string) bool { return paths.Inside(root, path) }) {
+			if !paths.InsideAny(call.Subject.Roots, path) {
 				return program{name: name, path: path, real: file.Real}, cmp.Or(c.levels().Forbids(name),
 					c.forbidsInstalled(call, name, file.Real))
 			}
@@ -158,7 +158,7 @@ func (c *commands) copyOf(path string) string {
 	return ""
 }
 
-func isScript(path string) bool { return strings.HasPrefix(readStart(path, 2), "#!") }
+func isScript(path string) bool { return strings.HasPrefix(paths.ReadStart(path, 2), "#!") }
 
 // resolveOperand resolves a path as the program will. To the kernel, .. after a link leaves the link's
 // target, where a path argument of Belay's own would be cleaned first.

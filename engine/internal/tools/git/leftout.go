@@ -2,12 +2,12 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
+	"belay/engine/internal/base/clip"
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/policy"
 	"belay/engine/internal/project/git"
@@ -68,10 +68,7 @@ func (c *change) report(left leftOut) {
 	if len(left.repositories) > 0 {
 		reasons = append(reasons, "a nested repository or submodule has its own commits; give it as repo")
 	}
-	names := slices.Concat(left.secrets, left.repositories)
-	if len(names) > maxLeftOut {
-		names = append(names[:maxLeftOut], fmt.Sprintf("and %d more", len(names)-maxLeftOut))
-	}
+	names := clip.List(slices.Concat(left.secrets, left.repositories), maxLeftOut)
 	for _, pattern := range slices.Sorted(maps.Keys(left.blocked)) {
 		hidden += left.blocked[pattern]
 		names = append(names, countedFiles(left.blocked[pattern])+" that the owner blocks with "+pattern)

@@ -214,7 +214,7 @@ func (c *change) writable(path string) bool {
 	if runtime.GOOS == "darwin" { // only on Linux has the sandbox temporary folders of its own
 		folders = append(folders, "/private/tmp", "/private/var")
 	}
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Inside(folder, path) })
+	return paths.InsideAny(folders, path)
 }
 
 func (c *change) evidence(ctx context.Context) (tool.Evidence, error) {

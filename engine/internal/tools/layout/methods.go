@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"belay/engine/hostproto"
@@ -206,7 +205,7 @@ func (t tools) openForOwner(in openParams) (hostproto.Space, error) {
 	if err != nil {
 		return hostproto.Space{}, err
 	}
-	if slices.ContainsFunc(t.Gate.Protected, func(own string) bool { return paths.Inside(own, folder) }) {
+	if paths.InsideAny(t.Gate.Protected, folder) {
 		return hostproto.Space{}, errors.New("that folder holds Belay's own files, so it cannot be a project")
 	}
 	return t.Layout.OpenProject(folder)

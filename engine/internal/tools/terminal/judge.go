@@ -79,7 +79,7 @@ func inFolder(call *tool.Call, dir string) string {
 func judgedAs(call *tool.Call, file policy.Access) (_ policy.Access, judged bool) {
 	s := call.Subject
 	granted := func(path string) bool {
-		return slices.ContainsFunc(s.Roots, func(root string) bool { return paths.Inside(root, path) })
+		return paths.InsideAny(s.Roots, path)
 	}
 	if granted(file.Real) || s.Protects(file.Real) || call.Rules.IsSensitive(s, file.Real) ||
 		call.Rules.Block(s, call.Tool, file.Class, file.Real) != nil {

@@ -91,7 +91,7 @@ func effectOf(call *tool.Call, targets []checkpoint.Target) (effect policy.Effec
 		if checkpoint.IsGitHistory(path) {
 			effect.Permissions = []policy.Permission{policy.GitWrite}
 		}
-		granted := slices.ContainsFunc(s.Roots, func(root string) bool { return paths.Inside(root, path) })
+		granted := paths.InsideAny(s.Roots, path)
 		if target.Harmless && granted && call.Rules.Block(s, call.Tool, policy.Change, path) == nil &&
 			!call.Rules.IsSensitive(s, path) {
 			effect.Classes = []policy.Class{policy.Change}
