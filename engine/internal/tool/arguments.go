@@ -91,6 +91,10 @@ func (s *Schema) checkMembers(at string, members map[string]any, extra map[strin
 				at, clip.Line(name, 80), strings.Join(append(s.names(), slices.Sorted(maps.Keys(extra))...), ", "))
 		}
 		value = property.decoded(value)
+		if property.refusesBlank && property.isBlank(name, value) {
+			return fault.InvalidArgument.Errorf("%s%s is empty, so nothing was done; give a value, or leave it out",
+				at, name)
+		}
 		if value == nil || !slices.Contains(s.Required, name) && property.isBlank(name, value) {
 			delete(members, name)
 			continue

@@ -11,6 +11,8 @@ import (
 //
 // A struct field's json tag names it, and it is required unless the tag has omitempty. A help tag
 // describes it, and an enum tag lists its values, separated by commas. A map is any object.
+// An optional argument that is blank counts as left out, unless it has the tag blank:"refused". That is for
+// an argument without which the call changes more.
 type Schema struct {
 	Type        string             `json:"type"`
 	Description string             `json:"description,omitempty"`
@@ -18,6 +20,8 @@ type Schema struct {
 	Items       *Schema            `json:"items,omitempty"`
 	Properties  map[string]*Schema `json:"properties,omitzero"`
 	Required    []string           `json:"required,omitempty"`
+
+	refusesBlank bool
 }
 
 func schemaOf(t reflect.Type) *Schema {
@@ -52,6 +56,7 @@ func objectOf(t reflect.Type) *Schema {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
 		property := schemaOf(field.Type)
 		property.Description = field.Tag.Get("help")
+		property.refusesBlank = field.Tag.Get("blank") == "refused"
 		if values := field.Tag.Get("enum"); values != "" && property.Items != nil {
 			property.Items.Enum = strings.Split(values, ",")
 		} else if values != "" {

@@ -36,7 +36,7 @@ func New(p *area.Parts) (area.Area, error) {
 }
 
 type input struct {
-	OperationID string `json:"operationId,omitempty"`
+	OperationID string `json:"operationId,omitempty" blank:"refused"`
 	Partial     bool   `json:"partial,omitempty" help:"Skip files changed since"`
 }
 

@@ -22,6 +22,9 @@ func TestASessionIsTakenBackAndOnlyItsOwn(t *testing.T) {
 	theirs := other.Call("files_write", args{"path": "c", "text": "3"}).OK().Text("operationId")
 	agent.Call("session_undo", args{"operationId": theirs}).Refused("TARGET_NOT_FOUND")
 	agent.Call("session_undo", args{"operationId": "op_none"}).Refused("TARGET_NOT_FOUND")
+	for _, blank := range []any{"", []string{}} {
+		agent.Call("session_undo", args{"operationId": blank}).Refused("INVALID_ARGUMENT")
+	}
 
 	block := r.Rule("block.add", args{"class": "change", "pattern": "d/b"})
 	agent.Call("session_undo", nil).Refused("BLOCKED")
