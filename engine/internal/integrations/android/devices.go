@@ -10,11 +10,15 @@ import (
 	"sync"
 	"time"
 
+	"belay/engine/internal/base/clip"
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/integrations/android/adb"
 	"belay/engine/internal/integrations/android/sdk"
 	"belay/engine/internal/run/launch"
 )
+
+// maxTitleName limits a name, which the device itself chooses.
+const maxTitleName = 60
 
 // States of a device, beside those that adb reports, such as offline and unauthorized.
 const (
@@ -34,6 +38,14 @@ type Device struct {
 	// Starter is who started it through Belay.
 	Starter string `json:"-"`
 	link    adb.Device
+}
+
+// Title names the device for the owner. It holds the id too, because two devices can have the same name.
+func (d Device) Title() string {
+	if d.Name == "" || d.Name == d.ID {
+		return d.ID
+	}
+	return clip.Line(d.Name, maxTitleName) + " (" + d.ID + ")"
 }
 
 // Check says why the device takes no commands now, or returns nil.

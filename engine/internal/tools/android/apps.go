@@ -46,7 +46,7 @@ func (t *tools) installAPK() *tool.Tool {
 		}
 		plan := &tool.Plan{
 			Effect:  policy.Effect{Classes: classes(policy.Execute)},
-			Summary: "install " + file.Name + " on " + device.ID,
+			Summary: "install " + file.Name + " on " + device.Title(),
 			Evidence: func(context.Context) (tool.Evidence, error) {
 				return tool.Evidence{Details: describeAPK(file, manifest, in.GrantPermissions)}, refusal
 			},
@@ -82,9 +82,9 @@ func (t *tools) installAPK() *tool.Tool {
 			// A build that wants more than the owner saw asks again.
 			wants := sha256.Sum256(
 				fmt.Appendf(nil, "%q %q %t", manifest.Permissions, manifest.SharedUserID, in.GrantPermissions))
-			plan.Summary = "install " + manifest.Package + " on " + device.ID
+			plan.Summary = "install " + manifest.Package + " on " + device.Title()
 			plan.Scope = fmt.Sprintf("installing %s on %s with the same permissions (%x)",
-				manifest.Package, device.ID, wants[:8])
+				manifest.Package, device.Title(), wants[:8])
 		}
 		return plan, nil
 	})
@@ -134,7 +134,7 @@ func (t *tools) launch() *tool.Tool {
 		}
 		return &tool.Plan{
 			Effect:  inputEffect(device),
-			Summary: "launch " + pkg + " on " + device.ID,
+			Summary: "launch " + pkg + " on " + device.Title(),
 			Evidence: tool.Showing(
 				detail("Opens", cmp.Or(strings.TrimSpace(intent.Activity+" "+intent.URL), "its launcher activity"))),
 			Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {

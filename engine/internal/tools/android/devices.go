@@ -43,7 +43,7 @@ func (t *tools) open() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return tool.Quietly("show "+device.ID, func(context.Context, *tool.Run) (tool.Result, error) {
+		return tool.Quietly("show "+device.Title(), func(context.Context, *tool.Run) (tool.Result, error) {
 			t.control.Lock()
 			defer t.control.Unlock()
 			panel, err := t.panel(call, device)
@@ -70,7 +70,7 @@ func (t *tools) start() *tool.Tool {
 			return nil, err
 		}
 		if device.State != android.Stopped {
-			return reading("wait for "+device.ID, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+			return reading("wait for "+device.Title(), func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 				ready, err := t.devices.Await(ctx, device.ID)
 				return tool.Result{Fields: tool.Fields{"device": ready, "started": false}}, err
 			}), nil
@@ -80,8 +80,8 @@ func (t *tools) start() *tool.Tool {
 			return nil, err
 		}
 		return &tool.Plan{
-			Effect:   policy.Effect{Classes: classes(policy.Execute), Scope: "starting " + device.ID},
-			Summary:  "start the virtual device " + device.ID,
+			Effect:   policy.Effect{Classes: classes(policy.Execute), Scope: "starting " + device.Title()},
+			Summary:  "start the virtual device " + device.Title(),
 			Evidence: tool.Showing(detail("Program", emulator), detail("System image", device.Image)),
 			Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 				run.Meanwhile(func() tool.Result {
@@ -113,7 +113,8 @@ func (t *tools) stop() *tool.Tool {
 			return nil, fault.ScopeDenied.Errorf(
 				"this session did not start %s, so it stays on; ask the owner to stop it", device.ID)
 		}
-		plan := tool.Quietly("stop "+device.ID, func(ctx context.Context, run *tool.Run) (_ tool.Result, err error) {
+		summary := "stop " + device.Title()
+		plan := tool.Quietly(summary, func(ctx context.Context, run *tool.Run) (_ tool.Result, err error) {
 			if running {
 				if err := t.mayControl(call, device); err != nil {
 					return tool.Result{}, err

@@ -16,7 +16,7 @@ import (
 func inputEffect(device android.Device) policy.Effect {
 	return policy.Effect{
 		Classes: classes(policy.Execute, policy.Read),
-		Scope:   "input to " + device.ID + ", and launching the granted apps there",
+		Scope:   "input to " + device.Title() + ", and launching the granted apps there",
 	}
 }
 
@@ -39,7 +39,7 @@ func (t *tools) input() *tool.Tool {
 		}
 		return &tool.Plan{
 			Effect:  inputEffect(device),
-			Summary: in.summary() + " " + device.ID,
+			Summary: in.summary() + " " + device.Title(),
 			Evidence: func(ctx context.Context) (evidence tool.Evidence, err error) {
 				_, err = t.withView(ctx, call, device, func(v *view) (_ tool.Result, err error) {
 					evidence.Details, err = v.describe(ctx, in.gesture)

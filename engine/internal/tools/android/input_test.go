@@ -64,7 +64,7 @@ func TestOneCardCoversInputToOneDevice(t *testing.T) {
 	reply().Refused("USER_DENIED")
 	reply = a.Start("android_input", args{"action": "tap", "ref": "e4"})
 	card := b.Answer("session")
-	holds(t, evidence(card)+card.Grants, `button "Sign in"`, "input to "+b.phone.Serial)
+	holds(t, evidence(card)+card.Grants, `button "Sign in"`, "input to Fake Phone ("+b.phone.Serial+")")
 	reply().OK()
 	a.Call("android_input", args{"action": "key", "key": "back"}).OK()
 	a.Call("android_launch", nil).OK()

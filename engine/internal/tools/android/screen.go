@@ -125,7 +125,8 @@ func (t *tools) snapshot() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return reading("read the screen of "+device.ID, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+		summary := "read the screen of " + device.Title()
+		return reading(summary, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			return t.withView(ctx, call, device, func(v *view) (tool.Result, error) {
 				s, err := v.screen(ctx)
 				if err != nil {
@@ -150,7 +151,8 @@ func (t *tools) screenshot() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return reading("take a screenshot of "+device.ID, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+		summary := "take a screenshot of " + device.Title()
+		return reading(summary, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			result, err := t.withView(ctx, call, device, func(v *view) (tool.Result, error) { return v.capture(ctx) })
 			if err != nil || !in.Save {
 				return result, err
