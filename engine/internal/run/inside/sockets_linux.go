@@ -106,6 +106,12 @@ func onLoopback(socket int, address netip.AddrPort) (all []netip.AddrPort) {
 	return all
 }
 
+// turnOffPacing is for a socket whose other end is in the sandbox too. BBR, which some systems use by default,
+// spaces packets out with timers. That only costs time here. Reno does not, and every user may choose it.
+func turnOffPacing(socket int) {
+	_ = unix.SetsockoptString(socket, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // it works without, but slower
+}
+
 // dial connects to a listener inside, and does not wait for it to accept.
 func dial(address netip.AddrPort) (int, error) {
 	domain, sockaddr := toSockaddr(address)
@@ -113,6 +119,7 @@ func dial(address netip.AddrPort) (int, error) {
 	if err != nil {
 		return -1, err
 	}
+	turnOffPacing(socket)
 	if err := unix.Connect(socket, sockaddr); err != nil && !errors.Is(err, unix.EINPROGRESS) {
 		closeAll(socket)
 		return -1, err
@@ -127,6 +134,7 @@ func listenOnce(address netip.AddrPort) (int, error) {
 	if err != nil {
 		return -1, err
 	}
+	turnOffPacing(listener)
 	err = errors.Join(
 		unix.SetsockoptInt(listener, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1),
 		unix.SetsockoptTimeval(listener, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &unix.Timeval{Sec: 2}),

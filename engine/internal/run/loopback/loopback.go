@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"belay/engine/internal/base/tcp"
 )
 
 // Sandbox is where a port leads.
@@ -156,17 +157,7 @@ func (p *port) forward(outer net.Conn, address netip.AddrPort) {
 		return
 	}
 	defer inner.Close() //nolint:errcheck // the same
-	var both sync.WaitGroup
-	for _, way := range [][2]net.Conn{{inner, outer}, {outer, inner}} {
-		both.Go(func() {
-			to, from := way[0], way[1]
-			_, err := io.Copy(to, from)
-			if half, ok := to.(*net.TCPConn); !ok || err != nil || half.CloseWrite() != nil {
-				_, _ = to.Close(), from.Close() // one side has gone
-			}
-		})
-	}
-	both.Wait()
+	tcp.Join(inner, outer)
 }
 
 // InUse reports whether anything can be reached at a port of the owner's loopback. It makes no connection.

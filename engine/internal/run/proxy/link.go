@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"belay/engine/internal/base/fault"
+	"belay/engine/internal/base/tcp"
 	"belay/engine/internal/policy"
 )
 
@@ -121,7 +122,7 @@ func (l *Link) ServeLocal(conn net.Conn, port int) {
 	defer leave()
 	out, err := l.connect(l.ctx, policy.Destination{Name: policy.Localhost, Port: port})
 	if err != nil {
-		reset(conn)
+		tcp.Reset(conn)
 		return
 	}
 	join(conn, out)
@@ -132,7 +133,7 @@ func (l *Link) enter(conn net.Conn) (leave func(), ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.clients >= MaxConnections {
-		reset(conn)
+		tcp.Reset(conn)
 		return nil, false
 	}
 	l.clients++

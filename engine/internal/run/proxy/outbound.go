@@ -2,11 +2,11 @@ package proxy
 
 import (
 	"context"
-	"io"
 	"net"
 	"net/netip"
 
 	"belay/engine/internal/base/fault"
+	"belay/engine/internal/base/tcp"
 )
 
 // outbound is an open connection to a destination. The link can end it.
@@ -48,38 +48,12 @@ func (o *outbound) Close() error {
 
 // cut closes the connection, and drops what has not been sent yet.
 func (o *outbound) cut() {
-	reset(o.Conn)
-	_ = o.Close() // reset has closed the socket
+	tcp.Reset(o.Conn)
+	_ = o.Close() // Reset has closed the socket
 }
 
-// reset closes a connection so that the other side sees an error, and not a normal end.
-func reset(conn net.Conn) {
-	if tcp, ok := conn.(*net.TCPConn); ok {
-		_ = tcp.SetLinger(0) // it may be closed already
-	}
-	_ = conn.Close()
-}
-
-// join copies both ways until both have ended. Between two TCP sockets, Linux copies in the kernel.
+// join copies both ways until both have ended.
 func join(client net.Conn, out *outbound) {
 	defer func() { _ = out.Close() }()
-	forward := func(to, from net.Conn) {
-		if _, err := io.Copy(to, from); err != nil {
-			reset(to)
-			reset(from)
-			return
-		}
-		if half, ok := to.(interface{ CloseWrite() error }); ok {
-			_ = half.CloseWrite() // the other side may be gone
-		} else {
-			_ = to.Close()
-		}
-	}
-	sent := make(chan struct{})
-	go func() {
-		defer close(sent)
-		forward(out.Conn, client)
-	}()
-	forward(client, out.Conn)
-	<-sent
+	tcp.Join(client, out.Conn)
 }
