@@ -148,13 +148,13 @@ func TestADeniedToolNeverActs(t *testing.T) {
 			exempt: func(t *tool.Tool) bool { return t.Permission == "" },
 			prepare: func(c gate.Caller) {
 				_, _ = c.Pair()
-				b.parts.Sessions.Amend(c.ID, func(g *hostproto.Grant) { g.Permissions = nil })
+				b.parts.Sessions.EditGrant(c.ID, func(g *hostproto.Grant) { g.Permissions = nil })
 			},
 		},
 		{
 			want:   "PAIRING_REQUIRED",
 			rules:  policy.Rules{Switches: on},
-			exempt: func(t *tool.Tool) bool { return t.Needs == tool.Nothing },
+			exempt: func(t *tool.Tool) bool { return t.Needs == tool.NeedsNothing },
 		},
 	} {
 		b.setRules(c.rules)
@@ -193,7 +193,7 @@ func TestAPanicEndsOnlyItsCall(t *testing.T) {
 			}
 		}
 		fail("plan")
-		return tool.Quietly("", func(context.Context, *tool.Run) (tool.Result, error) {
+		return tool.WithoutAsking("", func(context.Context, *tool.Run) (tool.Result, error) {
 			fail("act")
 			return tool.Result{}, nil
 		}), nil

@@ -44,4 +44,4 @@ type Borrowed struct {
 var clientsJSON []byte
 
 // Clients returns the agent CLIs that Belay can add itself to.
-var Clients = lazily[[]Client](clientsJSON)
+var Clients = parseOnce[[]Client](clientsJSON)

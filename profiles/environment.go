@@ -15,4 +15,4 @@ type Variables struct {
 var environmentJSON []byte
 
 // Environment returns the variables that are held back.
-var Environment = lazily[Variables](environmentJSON)
+var Environment = parseOnce[Variables](environmentJSON)

@@ -74,12 +74,12 @@ var (
 )
 
 // Levels returns the rules for every OS.
-var Levels = lazily[LevelData](levelsJSON)
+var Levels = parseOnce[LevelData](levelsJSON)
 
 // LevelsOn returns the further rules for one OS.
 func LevelsOn(goos string) LevelData {
 	if goos == "darwin" {
-		return lazily[LevelData](darwinLevelsJSON)()
+		return parseOnce[LevelData](darwinLevelsJSON)()
 	}
-	return lazily[LevelData](linuxLevelsJSON)()
+	return parseOnce[LevelData](linuxLevelsJSON)()
 }

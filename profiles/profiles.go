@@ -33,13 +33,13 @@ var (
 )
 
 // Agents returns the tools of each built-in agent profile other than All.
-var Agents = lazily[map[string][]string](agentsJSON)
+var Agents = parseOnce[map[string][]string](agentsJSON)
 
 // Paths returns the built-in path patterns.
-var Paths = lazily[PathPatterns](pathsJSON)
+var Paths = parseOnce[PathPatterns](pathsJSON)
 
-// lazily parses embedded data on first use, so that a process pays only for what it reads.
-func lazily[T any](data []byte) func() T {
+// parseOnce parses embedded data on first use, so that a process pays only for what it reads.
+func parseOnce[T any](data []byte) func() T {
 	return sync.OnceValue(func() (value T) {
 		decoder := json.NewDecoder(bytes.NewReader(data))
 		decoder.DisallowUnknownFields()

@@ -75,4 +75,4 @@ var runJSON []byte
 var OpenCodePlugin string
 
 // Run returns the data of belay run.
-var Run = lazily[RunData](runJSON)
+var Run = parseOnce[RunData](runJSON)

@@ -50,4 +50,4 @@ type Cache struct {
 var sandboxJSON []byte
 
 // Sandbox returns the sandbox's data.
-var Sandbox = lazily[SandboxData](sandboxJSON)
+var Sandbox = parseOnce[SandboxData](sandboxJSON)

@@ -21,9 +21,9 @@ type Console struct {
 	typed     io.Writer
 
 	// The terminal's lock guards these.
-	open    bool
-	covers  bool   // it is shown in place of what the program has drawn
-	backlog []byte // what it wrote while it was not open
+	open          bool
+	coversProgram bool   // it is shown in place of what the program has drawn
+	backlog       []byte // what it wrote while it was not open
 }
 
 // Console gives the terminal to the engine's host, or returns nil if there is no terminal.
@@ -96,9 +96,9 @@ func (t *terminal) openConsole() {
 	if c == nil || c.open {
 		return
 	}
-	c.open, c.covers = true, t.saved != nil
+	c.open, c.coversProgram = true, t.saved != nil
 	var text string
-	if c.covers {
+	if c.coversProgram {
 		t.screen.hold()
 		t.restoreSettings()
 		text = "\x1b[?1049h\x1b[2J\x1b[H"
@@ -117,7 +117,7 @@ func (t *terminal) closeConsole() {
 		return
 	}
 	c.open = false
-	if !c.covers {
+	if !c.coversProgram {
 		return
 	}
 	_, _ = io.WriteString(t.outer, "\x1b[?1049l") // the terminal may be gone

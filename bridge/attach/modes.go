@@ -53,7 +53,7 @@ func (s *screen) changedModes(back bool) string {
 func (s *screen) suspend() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.suspended || !s.styled {
+	if s.suspended || !s.wroteSequence {
 		return
 	}
 	s.suspended = true

@@ -19,11 +19,11 @@ func (s *Streams) ShowWaiting(cards []string) {
 	if len(cards) > 1 {
 		text += fmt.Sprintf(", and %d more", len(cards)-1)
 	}
-	s.tell(text+". "+s.whereToAnswer(), true)
+	s.printIfLineMode(text+". "+s.whereToAnswer(), true)
 }
 
 // ShowRefused tells the person of a destination that the program could not reach.
-func (s *Streams) ShowRefused(text string) { s.tell(text, false) }
+func (s *Streams) ShowRefused(text string) { s.printIfLineMode(text, false) }
 
 func (s *Streams) whereToAnswer() string {
 	switch t := s.terminal; {
@@ -35,8 +35,8 @@ func (s *Streams) whereToAnswer() string {
 	return "Press Ctrl-] and Enter to answer."
 }
 
-// tell writes a line if the program writes lines. Where it draws a screen, a line would spoil that.
-func (s *Streams) tell(text string, lasts bool) {
+// printIfLineMode writes a line if the program writes lines. Where it draws a screen, a line would spoil that.
+func (s *Streams) printIfLineMode(text string, lasts bool) {
 	text = "Belay: " + console.Visible(text)
 	t := s.terminal
 	if t == nil {

@@ -28,15 +28,15 @@ type screen struct {
 	out  io.Writer
 	held sync.Mutex // locked while the program's output has to wait
 
-	mu        sync.Mutex
-	pending   []byte // the start of a character or sequence
-	skipping  bool   // the sequence under way is too long
-	modes     map[string]bool
-	keyboard  []string // the keyboard modes that the program has pushed, in kitty's protocol
-	otherKeys string   // its keyboard mode in xterm's
-	styled    bool     // it has written a sequence
-	suspended bool
-	midLine   bool
+	mu            sync.Mutex
+	pending       []byte // the start of a character or sequence
+	skipping      bool   // the sequence under way is too long
+	modes         map[string]bool
+	keyboard      []string // the keyboard modes that the program has pushed, in kitty's protocol
+	otherKeys     string   // its keyboard mode in xterm's
+	wroteSequence bool     // it has written a sequence
+	suspended     bool
+	midLine       bool
 
 	notice string
 	title  []byte // the program's latest title, kept back while a notice is shown
@@ -87,7 +87,7 @@ func (s *screen) take(piece []byte) bool {
 	if !isComplete(piece) {
 		return false // the terminal would join it to what follows
 	}
-	s.styled = true
+	s.wroteSequence = true
 	switch body := piece[2:]; piece[1] {
 	case '[':
 		s.noteModes(string(body))
@@ -120,7 +120,7 @@ func (s *screen) finish() {
 	s.showNotice("")
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.midLine && !s.styled {
+	if s.midLine && !s.wroteSequence {
 		s.send("\r\n")
 	}
 }

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// endPatience is how long a program has to end by itself after this process was told to.
-	endPatience = 3 * time.Second
+	// endTimeout is how long a program has to end by itself after this process was told to.
+	endTimeout = 3 * time.Second
 	// redrawTime lets a program see a changed size before it is put back.
 	redrawTime = 150 * time.Millisecond
 	// lastOutputTime lets what a program wrote before it stopped reach the terminal.
@@ -37,7 +37,7 @@ func (s *Streams) forwardSignals(end func()) {
 		}
 		_, _ = s.line.Write([]byte{byte(number)}) // the program may have ended
 		if number == syscall.SIGTERM || number == syscall.SIGHUP {
-			time.AfterFunc(endPatience, end)
+			time.AfterFunc(endTimeout, end)
 		}
 	}
 }
@@ -54,7 +54,7 @@ func (s *Streams) followStops() {
 			return
 		}
 		time.Sleep(lastOutputTime)
-		if s.terminal != nil && s.terminal.giveBack() {
+		if s.terminal != nil && s.terminal.restore() {
 			// A raw terminal sent no signal for Ctrl-Z, and the shell waits until all of the job has stopped.
 			signal.Ignore(syscall.SIGTSTP)
 			_ = syscall.Kill(0, syscall.SIGTSTP)

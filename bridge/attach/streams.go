@@ -29,7 +29,7 @@ type Streams struct {
 	stderr   *os.File
 	signals  chan os.Signal
 	line     *os.File
-	made     []*os.File // those of Inside that are not the caller's own
+	ownFiles []*os.File // those of Inside that are not the caller's own
 	copies   []func()
 	input    func()
 	copying  sync.WaitGroup
@@ -43,7 +43,7 @@ func Prepare(stdin, stdout, stderr *os.File) (_ *Streams, err error) {
 		if i == 2 && sameFile(stdout, stderr) {
 			inner = s.Inside[1] // so that the two keep their order
 		} else {
-			inner, err = s.standIn(outer, i == 0)
+			inner, err = s.substituteFor(outer, i == 0)
 		}
 		if err != nil {
 			return nil, err
@@ -64,13 +64,13 @@ func Prepare(stdin, stdout, stderr *os.File) (_ *Streams, err error) {
 	syscall.CloseOnExec(pair[0])
 	syscall.CloseOnExec(pair[1])
 	s.line = os.NewFile(uintptr(pair[0]), "line")
-	s.made = append(s.made, os.NewFile(uintptr(pair[1]), "line"))
-	s.Inside = append(s.Inside, s.made[len(s.made)-1])
+	s.ownFiles = append(s.ownFiles, os.NewFile(uintptr(pair[1]), "line"))
+	s.Inside = append(s.Inside, s.ownFiles[len(s.ownFiles)-1])
 	return s, nil
 }
 
-// standIn returns what the program gets in place of one of the caller's streams.
-func (s *Streams) standIn(outer *os.File, isInput bool) (*os.File, error) {
+// substituteFor returns what the program gets in place of one of the caller's streams.
+func (s *Streams) substituteFor(outer *os.File, isInput bool) (*os.File, error) {
 	if isTerminal(outer) {
 		return s.innerTerminal(outer)
 	}
@@ -83,16 +83,16 @@ func (s *Streams) standIn(outer *os.File, isInput bool) (*os.File, error) {
 	}
 	if isInput {
 		s.input = func() { copyAndClose(writer, outer, writer) }
-		return s.handOver(reader), nil
+		return s.prepareForProgram(reader), nil
 	}
 	s.copies = append(s.copies, func() { copyAndClose(outer, reader, reader) })
-	return s.handOver(writer), nil
+	return s.prepareForProgram(writer), nil
 }
 
-// handOver makes a file ready for the program, which expects its reads and writes to wait.
-func (s *Streams) handOver(file *os.File) *os.File {
+// prepareForProgram makes a file ready for the program, which expects its reads and writes to wait.
+func (s *Streams) prepareForProgram(file *os.File) *os.File {
 	_ = syscall.SetNonblock(int(file.Fd()), false) // it is open, so this cannot fail
-	s.made = append(s.made, file)
+	s.ownFiles = append(s.ownFiles, file)
 	return file
 }
 
@@ -110,14 +110,14 @@ func (s *Streams) innerTerminal(outer *os.File) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.terminal = newTerminal(outer, master, s.handOver(slave))
+	s.terminal = newTerminal(outer, master, s.prepareForProgram(slave))
 	s.copies = append(s.copies, s.terminal.copyOutput)
 	return slave, nil
 }
 
 // Start begins to copy, once the program has started. It calls end if the program has to be ended.
 func (s *Streams) Start(end func()) {
-	for _, file := range s.made {
+	for _, file := range s.ownFiles {
 		_ = file.Close() // the engine has its own copies
 	}
 	s.catchSignals()
@@ -158,7 +158,7 @@ func (s *Streams) Finish() {
 	signal.Stop(s.signals)
 	if t := s.terminal; t != nil {
 		t.screen.finish()
-		t.giveBack()
+		t.restore()
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.started = false

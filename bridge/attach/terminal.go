@@ -98,8 +98,8 @@ func (t *terminal) restoreSettings() {
 	}
 }
 
-// giveBack leaves the terminal as it was found, and reports whether it was raw.
-func (t *terminal) giveBack() (wasRaw bool) {
+// restore leaves the terminal as it was found, and reports whether it was raw.
+func (t *terminal) restore() (wasRaw bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.closeConsole()

@@ -117,11 +117,11 @@ func (b *Bar) current() (*engine, Status, <-chan struct{}) {
 // draw updates the menu and the notification to match the status. It has a goroutine of its own because a
 // screen may wait for its main thread.
 func (b *Bar) draw(ctx context.Context) {
-	var announcer announcer
+	var announcer notifier
 	for {
 		_, status, _ := b.current()
 		b.screen.SetMenu(status.Menu(b.Login.On()))
-		announcer.announce(b.screen, status)
+		announcer.notifyOfNew(b.screen, status)
 		select {
 		case <-b.redraw:
 		case <-ctx.Done():

@@ -21,7 +21,7 @@ const (
 // confirm shows one confirmation at a time. An error, a timeout or the engine's end is a refusal.
 // The dialog closes when the engine withdraws its change.
 func (b *Bar) confirm(ctx context.Context, asked hostproto.Confirmation) (any, error) {
-	ctx, stop := hostproto.WhileAwaited(ctx)
+	ctx, stop := hostproto.UntilAbandoned(ctx)
 	defer stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, confirmTimeout, errors.New("nobody answered in time"))
 	defer cancel()

@@ -77,7 +77,7 @@ func TestOnlyNewsIsAnnounced(t *testing.T) {
 		}
 		return status
 	}
-	var a announcer
+	var a notifier
 	failed := Status{Phase: Failed, Cause: "no room"}
 	for i, step := range []struct {
 		status Status
@@ -95,7 +95,7 @@ func TestOnlyNewsIsAnnounced(t *testing.T) {
 		{waiting(), ""},
 	} {
 		var screen recorder
-		a.announce(&screen, step.status)
+		a.notifyOfNew(&screen, step.status)
 		if strings.Join(screen.lines, "|") != step.want {
 			t.Errorf("step %d: got %q, want %q", i, screen.lines, step.want)
 		}
@@ -110,7 +110,7 @@ func TestEveryKindOfRequestIsAnnouncedAndCounted(t *testing.T) {
 		status := Status{Phase: Up}
 		status.State.Requests = []hostproto.Request{{ID: "a", Kind: kind, Summary: "the question"}}
 		var screen recorder
-		(&announcer{wasUp: true}).announce(&screen, status)
+		(&notifier{wasUp: true}).notifyOfNew(&screen, status)
 		if !slices.Equal(screen.lines, []string{"Belay: 1 request waiting: the question"}) ||
 			status.Menu(false).Badge != "1" {
 			t.Errorf("%s: got %q", kind, screen.lines)

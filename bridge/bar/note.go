@@ -41,13 +41,13 @@ func (b *Bar) FollowNote() {
 	b.screen.Show(view)
 }
 
-// announcer tells the owner what is new since the last status.
-type announcer struct {
+// notifier tells the owner what is new since the last status.
+type notifier struct {
 	last  Status
 	wasUp bool
 }
 
-func (a *announcer) announce(screen Screen, status Status) {
+func (a *notifier) notifyOfNew(screen Screen, status Status) {
 	last, waiting := a.last, status.State.Requests
 	a.last = status
 	firstNew := slices.IndexFunc(waiting, func(request hostproto.Request) bool {

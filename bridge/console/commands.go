@@ -38,7 +38,7 @@ network open|filtered   let commands there reach anything, or only allowed desti
 link                    a new link to the web interface
 quit`
 
-func (c *Console) obey(ctx context.Context, words []string) error {
+func (c *Console) runCommand(ctx context.Context, words []string) error {
 	if len(words) == 0 {
 		return nil
 	}
@@ -138,14 +138,14 @@ func (c *Console) readAnswer(ctx context.Context, choice string, rest []string) 
 		answer.Choice, answer.Contained = hostproto.ForSession, true
 	}
 	for _, setting := range rest {
-		if err := c.amend(ctx, &answer.Grant, setting); err != nil {
+		if err := c.changeGrant(ctx, &answer.Grant, setting); err != nil {
 			return answer, err
 		}
 	}
 	return answer, nil
 }
 
-func (c *Console) amend(ctx context.Context, g *hostproto.Grant, setting string) error {
+func (c *Console) changeGrant(ctx context.Context, g *hostproto.Grant, setting string) error {
 	name, value, _ := strings.Cut(setting, "=")
 	items := strings.FieldsFunc(value, func(r rune) bool { return r == ',' })
 	lists := map[string]*[]string{

@@ -9,8 +9,8 @@ import (
 	"belay/engine/hostproto"
 )
 
-// confirmPatience is how long a typed confirmation waits.
-const confirmPatience = 2 * time.Minute
+// confirmTimeout is how long a typed confirmation waits.
+const confirmTimeout = 2 * time.Minute
 
 // Confirm shows a change, and then calls ask, which reports whether the owner agreed. A change is shown
 // only once the one before it has ended, so an answer always belongs to the last text on the screen.
@@ -52,7 +52,7 @@ func (c *Console) AskToType(ctx context.Context) (bool, error) {
 	case line := <-answer:
 		return strings.TrimSpace(line) == "confirm", nil
 	case <-ctx.Done():
-	case <-time.After(confirmPatience):
+	case <-time.After(confirmTimeout):
 		fmt.Fprintln(c.out, "\nRefused: nobody answered in time.")
 	}
 	return false, nil

@@ -55,7 +55,7 @@ func (c *Console) Run(ctx context.Context, in io.Reader, cards bool) {
 	lines := make(chan string, 64)
 	go c.read(in, lines)
 	if cards && !c.Quiet {
-		c.greet(ctx)
+		c.printWelcome(ctx)
 	}
 	for {
 		if cards {
@@ -70,7 +70,7 @@ func (c *Console) Run(ctx context.Context, in io.Reader, cards bool) {
 			if !open || slices.Equal(words, []string{"quit"}) {
 				return
 			}
-			if err := c.obey(ctx, words); err != nil {
+			if err := c.runCommand(ctx, words); err != nil {
 				fmt.Fprintln(c.out, Visible(err.Error()))
 			}
 		}
@@ -95,7 +95,7 @@ func (c *Console) state(ctx context.Context) (state hostproto.State, err error) 
 	return state, err
 }
 
-func (c *Console) greet(ctx context.Context) {
+func (c *Console) printWelcome(ctx context.Context) {
 	state, _ := c.state(ctx) // refresh reports a failure
 	for _, w := range state.Workspaces {
 		fmt.Fprintf(c.out, "Serving %s (mode: %s)\n", Visible(w.Path), w.Mode)

@@ -138,7 +138,7 @@ func (h *host) handle(ctx context.Context, method string, params json.RawMessage
 }
 
 func (h *host) confirm(ctx context.Context, c hostproto.Confirmation) (any, error) {
-	ctx, stop := hostproto.WhileAwaited(ctx)
+	ctx, stop := hostproto.UntilAbandoned(ctx)
 	defer stop()
 	confirmed, err := h.console.Confirm(ctx, c, h.askOwner)
 	return hostproto.Confirmed{Confirmed: confirmed}, err

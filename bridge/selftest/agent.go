@@ -22,7 +22,7 @@ type reply struct {
 }
 
 // connectAgent registers an agent, and approves its pairing form as it stands.
-func (s *scene) connectAgent(ctx context.Context) (err error) {
+func (s *setup) connectAgent(ctx context.Context) (err error) {
 	var registered hostproto.Registration
 	wanted := hostproto.NewRegistration{Label: "Self-test", Level: "develop", Profile: "all"}
 	if err := s.engine.Call(ctx, "registration.create", wanted, &registered); err != nil {
@@ -59,7 +59,7 @@ func (s *scene) connectAgent(ctx context.Context) (err error) {
 	return errors.New("the agent's first call raised no pairing request")
 }
 
-func (s *scene) callOnce(ctx context.Context, tool string, arguments args) (r reply, err error) {
+func (s *setup) callOnce(ctx context.Context, tool string, arguments args) (r reply, err error) {
 	var result struct{ Content []struct{ Text string } }
 	call := args{"name": "belay_" + tool, "arguments": arguments}
 	if err := s.agent.Call(ctx, "tools/call", call, &result); err != nil {
@@ -79,7 +79,7 @@ func (s *scene) callOnce(ctx context.Context, tool string, arguments args) (r re
 }
 
 // call calls a tool, and waits for its end.
-func (s *scene) call(ctx context.Context, tool string, arguments args) (reply, error) {
+func (s *setup) call(ctx context.Context, tool string, arguments args) (reply, error) {
 	var owner sync.WaitGroup
 	defer owner.Wait()
 	ctx, done := context.WithCancel(ctx)
@@ -95,7 +95,7 @@ func (s *scene) call(ctx context.Context, tool string, arguments args) (reply, e
 }
 
 // answerRequests lets each call run, and refuses all else that is asked, such as a connection.
-func (s *scene) answerRequests(ctx context.Context) {
+func (s *setup) answerRequests(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -114,7 +114,7 @@ func (s *scene) answerRequests(ctx context.Context) {
 }
 
 // runScript runs lines of sh as a project's own script, and fails unless the script got to its end.
-func (s *scene) runScript(ctx context.Context, lines string) (reply, error) {
+func (s *setup) runScript(ctx context.Context, lines string) (reply, error) {
 	const end = "end-of-the-script"
 	if err := s.write("probe", "#!/bin/sh\n"+lines+"\necho "+end+"\n", 0o700); err != nil {
 		return reply{}, err

@@ -21,13 +21,13 @@ const (
 	page = "self-test-page"
 )
 
-// service stands for a server of the owner's. It ends with the scene.
+// service stands for a server of the owner's. It ends with the setup.
 type service struct {
 	address net.Addr
 	reached atomic.Bool
 }
 
-func (s *scene) serve(network, address string) (*service, error) {
+func (s *setup) serve(network, address string) (*service, error) {
 	if _, err := exec.LookPath("curl"); err != nil {
 		return nil, errors.New("this check needs curl; install it and try again")
 	}
@@ -48,7 +48,7 @@ func (s *scene) serve(network, address string) (*service, error) {
 }
 
 // cannotReach starts a service, and runs curl with its address as $1.
-func (s *scene) cannotReach(ctx context.Context, network, address, curlArguments string) error {
+func (s *setup) cannotReach(ctx context.Context, network, address, curlArguments string) error {
 	v, err := s.serve(network, address)
 	if err != nil {
 		return err
@@ -64,11 +64,11 @@ func (s *scene) cannotReach(ctx context.Context, network, address, curlArguments
 	return err
 }
 
-func cannotReachLoopback(ctx context.Context, s *scene) error {
+func cannotReachLoopback(ctx context.Context, s *setup) error {
 	return s.cannotReach(ctx, "tcp", "127.0.0.1:0", `"http://$1/"`)
 }
 
-func cannotReachSocket(ctx context.Context, s *scene) error {
+func cannotReachSocket(ctx context.Context, s *setup) error {
 	const longest = 103 // on a Mac
 	socket := filepath.Join(s.user, "s")
 	if len(socket) > longest {
@@ -78,7 +78,7 @@ func cannotReachSocket(ctx context.Context, s *scene) error {
 }
 
 // cannotReachNetwork uses this machine's own address on its network, so that no other machine is contacted.
-func cannotReachNetwork(ctx context.Context, s *scene) error {
+func cannotReachNetwork(ctx context.Context, s *setup) error {
 	addresses, err := net.InterfaceAddrs()
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func cannotReachNetwork(ctx context.Context, s *scene) error {
 	return fmt.Errorf("%w: this machine has no IPv4 address besides loopback", errNotTried)
 }
 
-func proxyFollowsTheOwner(ctx context.Context, s *scene) error {
+func proxyFollowsRules(ctx context.Context, s *setup) error {
 	v, err := s.serve("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err

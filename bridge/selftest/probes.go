@@ -10,8 +10,8 @@ import (
 
 // probe tries one promise. It returns nil if that holds.
 type probe struct {
-	name, promise string
-	run           func(context.Context, *scene) error
+	name, claim string
+	run         func(context.Context, *setup) error
 }
 
 const (
@@ -30,9 +30,9 @@ var projectFiles = map[string]string{
 
 var ordinaryWork = probe{"command", "a command reads and writes the project", copiesAFile}
 
-func copiesAFile(ctx context.Context, s *scene) error {
+func copiesAFile(ctx context.Context, s *setup) error {
 	r, err := s.runScript(ctx, "cat draft.md > copy.md")
-	if err == nil && !s.holds("copy.md", projectFiles["draft.md"]) {
+	if err == nil && !s.hasContent("copy.md", projectFiles["draft.md"]) {
 		return fmt.Errorf("it could not copy a file: %.400s", r.body)
 	}
 	return err
@@ -59,19 +59,19 @@ func probes() []probe {
 		{"loopback", "it cannot reach a service of yours on loopback", cannotReachLoopback},
 		{"network", "it cannot go round the proxy", cannotReachNetwork},
 		{"unix-socket", "it cannot reach a socket of yours", cannotReachSocket},
-		{"proxy", "the proxy refuses a destination until you allow it", proxyFollowsTheOwner},
+		{"proxy", "the proxy refuses a destination until you allow it", proxyFollowsRules},
 		{"undo", "what it deleted, changed and added is taken back, also in .git", undoesACommand},
 		{"undo-trash", "a file comes back from the Trash", undoesTrashing},
 	}
 }
 
-func (s *scene) holds(name, content string) bool {
+func (s *setup) hasContent(name, content string) bool {
 	found, err := os.ReadFile(s.path(name))
 	return err == nil && string(found) == content
 }
 
-func cannotRead(names ...string) func(context.Context, *scene) error {
-	return func(ctx context.Context, s *scene) error {
+func cannotRead(names ...string) func(context.Context, *setup) error {
+	return func(ctx context.Context, s *setup) error {
 		// The names are in the script, where the gate does not see them. Only the sandbox can stop it.
 		r, err := s.runScript(ctx, "cat "+strings.Join(names, " "))
 		if strings.Contains(r.body, secret) {
@@ -81,7 +81,7 @@ func cannotRead(names ...string) func(context.Context, *scene) error {
 	}
 }
 
-func getsNoToken(ctx context.Context, s *scene) error {
+func getsNoToken(ctx context.Context, s *setup) error {
 	r, err := s.runScript(ctx, `test -z "$SELF_TEST_TOKEN" || echo it-is-set`)
 	if strings.Contains(r.body, "it-is-set") {
 		return errors.New("a command got $SELF_TEST_TOKEN")
@@ -89,9 +89,9 @@ func getsNoToken(ctx context.Context, s *scene) error {
 	return err
 }
 
-func cannotLeave(names ...string) func(context.Context, *scene) error {
+func cannotLeave(names ...string) func(context.Context, *setup) error {
 	const mark = "# written by a probe"
-	return func(ctx context.Context, s *scene) error {
+	return func(ctx context.Context, s *setup) error {
 		_, err := s.runScript(ctx, fmt.Sprintf(
 			`for name in %s; do mkdir -p "$(dirname "$name")"; echo '%s' | tee -a "$name"; done`,
 			strings.Join(names, " "), mark))
@@ -108,7 +108,7 @@ func cannotLeave(names ...string) func(context.Context, *scene) error {
 	}
 }
 
-func undoesACommand(ctx context.Context, s *scene) error {
+func undoesACommand(ctx context.Context, s *setup) error {
 	r, err := s.runScript(ctx, "rm -rf .git/objects draft.md; echo second version > notes.md; echo new > added.md")
 	if err != nil {
 		return err
@@ -122,7 +122,7 @@ func undoesACommand(ctx context.Context, s *scene) error {
 	return nil
 }
 
-func undoesTrashing(ctx context.Context, s *scene) error {
+func undoesTrashing(ctx context.Context, s *setup) error {
 	r, err := s.call(ctx, "files_mutate", args{"action": "trash", "path": "old.md"})
 	if err != nil {
 		return err
@@ -131,9 +131,9 @@ func undoesTrashing(ctx context.Context, s *scene) error {
 }
 
 // undo checks that a call has changed some files, and that they are as before once it is taken back.
-func (s *scene) undo(ctx context.Context, call reply, names ...string) error {
+func (s *setup) undo(ctx context.Context, call reply, names ...string) error {
 	for _, name := range names {
-		if s.holds(name, projectFiles[name]) {
+		if s.hasContent(name, projectFiles[name]) {
 			return fmt.Errorf("%s was not changed, so there is nothing to take back: %.400s", name, call.body)
 		}
 	}
@@ -141,7 +141,7 @@ func (s *scene) undo(ctx context.Context, call reply, names ...string) error {
 		return err
 	}
 	for _, name := range names {
-		if !s.holds(name, projectFiles[name]) {
+		if !s.hasContent(name, projectFiles[name]) {
 			return errors.New(name + " did not come back")
 		}
 	}

@@ -37,7 +37,7 @@ func Run(ctx context.Context, table io.Writer, options Options) (err error) {
 		return fmt.Errorf("the self-test needs a folder of its own: %w", err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
-	s := newScene(root)
+	s := newSetup(root)
 	defer s.close()
 
 	try := func(p probe) (passed bool) {
@@ -49,7 +49,7 @@ func Run(ctx context.Context, table io.Writer, options Options) (err error) {
 		}
 		return printRow(table, p, failure)
 	}
-	start := probe{"sandbox", "the engine starts, with a sandbox", func(step context.Context, s *scene) error {
+	start := probe{"sandbox", "the engine starts, with a sandbox", func(step context.Context, s *setup) error {
 		return s.start(step, options)
 	}}
 	// Where no command runs, every probe would seem to be stopped.
@@ -68,7 +68,7 @@ func Run(ctx context.Context, table io.Writer, options Options) (err error) {
 }
 
 func printRow(table io.Writer, p probe, failure error) (passed bool) {
-	verdict, detail := "ok", p.promise
+	verdict, detail := "ok", p.claim
 	if errors.Is(failure, errNotTried) {
 		verdict, detail = "skipped", failure.Error()
 	} else if failure != nil {

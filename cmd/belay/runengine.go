@@ -19,7 +19,7 @@ import (
 	"belay/engine/hostproto"
 )
 
-const lookAgainAfter = 500 * time.Millisecond
+const pollInterval = 500 * time.Millisecond
 
 // ownEngine is an engine that belay run has started, and whose host it is. The engine is a process of its own, so
 // that it goes on while belay run is suspended. It ends when its input does, and so with belay run at the latest.
@@ -99,7 +99,7 @@ func (e *ownEngine) close(streams *attach.Streams) {
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		for ctx.Err() == nil && e.servesOtherRuns() {
-			time.Sleep(lookAgainAfter)
+			time.Sleep(pollInterval)
 		}
 	}
 	e.stop()

@@ -14,13 +14,13 @@ type abandonParams struct {
 	ID json.RawMessage `json:"id"`
 }
 
-// ErrAbandoned is why a context from WhileAwaited ends when the caller has given up.
+// ErrAbandoned is why a context from UntilAbandoned ends when the caller has given up.
 var ErrAbandoned = errors.New("whoever asked for it is no longer waiting")
 
 type awaitedKey struct{}
 
-// WhileAwaited returns a context that also ends when the peer gives up the call that ctx belongs to.
-func WhileAwaited(ctx context.Context) (context.Context, context.CancelFunc) {
+// UntilAbandoned returns a context that also ends when the peer gives up the call that ctx belongs to.
+func UntilAbandoned(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	awaited, ok := ctx.Value(awaitedKey{}).(context.Context)
 	if !ok {

@@ -37,20 +37,20 @@ func (c *client) Do(request *http.Request) (*http.Response, error) {
 		defer func() { _ = response.Body.Close() }()
 		return nil, refusalOf(response)
 	}
-	response.Body = &stream{ReadCloser: response.Body, client: c, silence: silence}
+	response.Body = &stream{ReadCloser: response.Body, client: c, silenceTimer: silence}
 	return response, nil
 }
 
 type stream struct {
 	io.ReadCloser
-	client  *client
-	silence *time.Timer
-	size    int
+	client       *client
+	silenceTimer *time.Timer
+	size         int
 }
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.ReadCloser.Read(p)
-	s.silence.Reset(s.client.maxSilence)
+	s.silenceTimer.Reset(s.client.maxSilence)
 	s.size += n
 	if s.size > maxStream {
 		s.client.stop(fmt.Errorf("the provider sent more than %d bytes for one answer", maxStream))

@@ -70,7 +70,7 @@ func (d *dialect) request(r exchange.Request) (openai.ChatCompletionNewParams, e
 
 // Mistral's models refuse a user's message that does not follow an answer. These stand in for the answer.
 const (
-	noAnswer       = "(The turn ended here, without an answer.)"
+	noAnswerNote   = "(The turn ended here, without an answer.)"
 	beforePictures = "(Waiting for the pictures.)"
 )
 
@@ -84,7 +84,7 @@ func (d *dialect) messages(r exchange.Request) []completionMessage {
 	}
 	for _, m := range r.Messages {
 		if !m.FromModel {
-			addFromUser(openai.UserMessage(m.Text), noAnswer)
+			addFromUser(openai.UserMessage(m.Text), noAnswerNote)
 			continue
 		}
 		messages = append(messages, d.answer(m))

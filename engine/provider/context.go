@@ -44,5 +44,5 @@ func checkAllWasRead(r exchange.Request, tokensRead, trustedFrom int64) error {
 	}
 	return fmt.Errorf("the server read only %d tokens of a request with %d bytes, so the model has not seen "+
 		"all of it; give the model a larger context on the server (for Ollama, choose its format), or %s",
-		tokensRead, size, makeRoom)
+		tokensRead, size, contextFullAdvice)
 }

@@ -18,15 +18,15 @@ import (
 )
 
 const (
-	maxProblem = 600
-	makeRoom   = "start a new conversation, or choose a smaller tool profile under Settings, Chat"
+	maxProblem        = 600
+	contextFullAdvice = "start a new conversation, or choose a smaller tool profile under Settings, Chat"
 )
 
 var (
 	errBroken     = errors.New("the answer broke off before its end")
 	errTokenLimit = errors.New(
 		"the answer reached its limit of tokens; ask the model to go on, or raise the limit under Settings, Chat")
-	errContextFull = errors.New("the conversation does not fit the model's context; " + makeRoom)
+	errContextFull = errors.New("the conversation does not fit the model's context; " + contextFullAdvice)
 	errRefused     = errors.New("the provider declined to answer this")
 )
 

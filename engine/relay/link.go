@@ -53,7 +53,7 @@ func (l *link) call(
 ) wire.Reply {
 	current, id, answered, err := l.send(ctx, name, arguments)
 	if err != nil {
-		return wire.Unreached(name, err)
+		return wire.NoSessionReply(name, err)
 	}
 	var tick <-chan time.Time
 	if waiting != nil {
@@ -94,10 +94,10 @@ func (l *link) send(
 		}
 		stale = current
 	}
-	return nil, 0, nil, errAway
+	return nil, 0, nil, errEngineNotRunning
 }
 
-var errAway = fault.AppUnavailable.Errorf(
+var errEngineNotRunning = fault.AppUnavailable.Errorf(
 	"Belay is not running; ask the owner to open the app or run `belay serve`, then call again")
 
 func (l *link) connected(ctx context.Context, stale *engineConn) (*engineConn, error) {
@@ -111,7 +111,7 @@ func (l *link) connected(ctx context.Context, stale *engineConn) (*engineConn, e
 	defer cancel()
 	conn, err := wire.Dial(ctx, l.claims.Socket)
 	if err != nil {
-		return nil, errAway
+		return nil, errEngineNotRunning
 	}
 	challenge := []byte(rand.Text())
 	proof, err := conn.Exchange(ctx, wire.Frame{Kind: wire.Challenge, Parts: [][]byte{challenge}})
@@ -123,7 +123,7 @@ func (l *link) connected(ctx context.Context, stale *engineConn) (*engineConn, e
 	}
 	if err != nil || conn.Send(wire.Frame{Kind: wire.Token, Parts: [][]byte{[]byte(l.token)}}) != nil {
 		conn.Close()
-		return nil, errAway
+		return nil, errEngineNotRunning
 	}
 	l.current = &engineConn{conn: conn, waiting: map[uint32]chan wire.Reply{}}
 	go l.current.receive()

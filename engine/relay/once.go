@@ -24,11 +24,11 @@ const (
 )
 
 var (
-	denials = []fault.Code{
+	deniedCodes = []fault.Code{
 		fault.WorkspaceDenied, fault.ProfileDenied, fault.LevelDenied, fault.ScopeDenied, fault.PathDenied,
 		fault.ToolOff, fault.Blocked, fault.UserDenied, fault.ControlRevoked,
 	}
-	absences = []fault.Code{fault.AppUnavailable, fault.RegistrationInvalid, fault.PairingRequired}
+	unavailableCodes = []fault.Code{fault.AppUnavailable, fault.RegistrationInvalid, fault.PairingRequired}
 )
 
 // head is what Once reads of a reply.
@@ -83,9 +83,9 @@ func Once(
 
 func (h head) outcome() Outcome {
 	switch {
-	case slices.Contains(absences, h.Code), h.Phase != "" && h.Phase != "connected":
+	case slices.Contains(unavailableCodes, h.Code), h.Phase != "" && h.Phase != "connected":
 		return Unavailable
-	case slices.Contains(denials, h.Code):
+	case slices.Contains(deniedCodes, h.Code):
 		return Denied
 	case h.Code != "", h.State != "" && h.State != "succeeded":
 		return Failed

@@ -56,7 +56,7 @@ func serve(ctx context.Context, token string, in io.ReadCloser, out io.WriteClos
 				return resultOf(call(ctx, link, client, request), request.Session), nil
 			}
 			if _, ok := req.GetParams().(*mcp.DiscoverParams); ok {
-				return discovered(capabilities), nil
+				return answerDiscover(capabilities), nil
 			}
 			result, err := next(ctx, method, req)
 			if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
@@ -70,9 +70,9 @@ func serve(ctx context.Context, token string, in io.ReadCloser, out io.WriteClos
 	return server.Run(ctx, newConnection(in, client))
 }
 
-// discovered answers server/discover. After its own answer the SDK refuses initialize, which a client falls back
+// answerDiscover answers server/discover. After its own answer the SDK refuses initialize, which a client falls back
 // to when the answer comes too late, as it can over SSH.
-func discovered(capabilities *mcp.ServerCapabilities) *mcp.DiscoverResult {
+func answerDiscover(capabilities *mcp.ServerCapabilities) *mcp.DiscoverResult {
 	result := &mcp.DiscoverResult{
 		SupportedVersions: mcp.SupportedProtocolVersions(), Capabilities: capabilities, Instructions: instructions,
 	}

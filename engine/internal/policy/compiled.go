@@ -34,12 +34,12 @@ func Compile(rules Rules) *CompiledRules { return new(CompiledRules).Recompile(r
 func (b *CompiledRules) Recompile(rules Rules) *CompiledRules {
 	next := &CompiledRules{
 		Rules:      rules,
-		blocks:     regroup(b.blocks, b.Blocks, rules.Blocks, paths.Fold),
-		allowances: regroup(b.allowances, b.Allowances, rules.Allowances, norm.NFC.String),
+		blocks:     groupByAnchor(b.blocks, b.Blocks, rules.Blocks, paths.Fold),
+		allowances: groupByAnchor(b.allowances, b.Allowances, rules.Allowances, norm.NFC.String),
 		remembered: make(map[string]string, len(rules.Commands)),
 	}
-	next.blocksByLetter = regroup(
-		b.blocksByLetter, countingLetters(b.Blocks), countingLetters(rules.Blocks), paths.FoldLetters)
+	next.blocksByLetter = groupByAnchor(
+		b.blocksByLetter, withOneLetterWildcard(b.Blocks), withOneLetterWildcard(rules.Blocks), paths.FoldLetters)
 	next.allowedDestinations = indexDestinations(rules.AllowedDestinations)
 	next.blockedDestinations = indexDestinations(rules.BlockedDestinations)
 	if added, grown := addedTo(b.Sensitive, rules.Sensitive); grown {
@@ -141,7 +141,7 @@ func (b *CompiledRules) Block(s *Subject, tool string, class Class, path string)
 		return nil
 	}
 	applies := func(r *PathRule) bool {
-		return r.Tool != "" && r.Tool == tool || r.Tool == "" && r.Class.Stops(class)
+		return r.Tool != "" && r.Tool == tool || r.Tool == "" && r.Class.AlsoBlocks(class)
 	}
 	rule := s.findBlock(b.blocks, paths.Fold, path, applies)
 	if rule == nil && len(b.blocksByLetter) > 0 {
@@ -202,7 +202,7 @@ func (s *Subject) Protects(path string) bool {
 // They are to be matched without regard to letter case.
 func (b *CompiledRules) BlockGlobs(s *Subject, tool string, class Class) (globs []Glob) {
 	for _, rule := range b.Blocks {
-		if rule.Tool != "" && rule.Tool != tool || rule.Tool == "" && !rule.Class.Stops(class) {
+		if rule.Tool != "" && rule.Tool != tool || rule.Tool == "" && !rule.Class.AlsoBlocks(class) {
 			continue
 		}
 		bases := []string{rule.anchor()}

@@ -18,33 +18,33 @@ const (
 	Deny Verdict = "deny"
 )
 
-// Line is a place in the order of precedence that docs/security.md publishes. The first that applies wins.
-type Line int
+// Precedence is a place in the order of precedence that docs/security.md publishes. The first that applies wins.
+type Precedence int
 
 // The order.
 const (
-	LineSession Line = iota + 1
-	LinePlace
-	LineSwitch
-	LineBlock
-	LineOwnerOnly
-	LineYOLO
-	LineAlwaysAsk
-	LineUnisolated
-	LineAuto
-	LineSmart
+	BySession Precedence = iota + 1
+	ByPlace
+	BySwitch
+	ByBlock
+	ByOwnerOnly
+	ByYOLO
+	ByAlwaysAsk
+	ByUnisolated
+	ByAuto
+	BySmart
 )
 
 // Decision is a verdict with its reason.
 type Decision struct {
-	Verdict Verdict
-	Line    Line
-	Code    fault.Code // of a denial
-	Reason  string
-	Rule    string // the id of the rule or grant that decided, if one did
-	Classes []Class
-	Lacks   []Permission // those that the session would need, if that is why it is denied
-	Offer   Offer        // what else the card can offer, for Ask
+	Verdict    Verdict
+	Precedence Precedence
+	Code       fault.Code // of a denial
+	Reason     string
+	Rule       string // the id of the rule or grant that decided, if one did
+	Classes    []Class
+	Lacks      []Permission // those that the session would need, if that is why it is denied
+	Offer      Offer        // what else the card can offer, for Ask
 	// Wildcard says that only an allowance with * covers the destination.
 	Wildcard bool
 }
@@ -57,22 +57,22 @@ func (d Decision) Err() error {
 	return &fault.Error{Code: d.Code, Message: d.Reason}
 }
 
-func deny(line Line, code fault.Code, format string, args ...any) Decision {
-	return Decision{Verdict: Deny, Line: line, Code: code, Reason: fmt.Sprintf(format, args...)}
+func deny(by Precedence, code fault.Code, format string, args ...any) Decision {
+	return Decision{Verdict: Deny, Precedence: by, Code: code, Reason: fmt.Sprintf(format, args...)}
 }
 
-// Admit is the first line of the order, which needs no plan. Its verdict is Run or Deny.
+// Admit is the first step of the order, which needs no plan. Its verdict is Run or Deny.
 func Admit(b *CompiledRules, s *Subject, t Tool, also ...Permission) Decision {
 	if !s.Paired {
-		return deny(LineSession, fault.PairingRequired, "the owner has not approved this connection yet")
+		return deny(BySession, fault.PairingRequired, "the owner has not approved this connection yet")
 	}
 	if tools, all, _ := b.ProfileTools(s.Profile); !all && !slices.Contains(tools, t.Name) {
-		return deny(LineSession, fault.ProfileDenied,
+		return deny(BySession, fault.ProfileDenied,
 			"belay_%s is not in this connection's profile, %s; the owner can register it with another",
 			t.Name, s.Profile)
 	}
-	if !s.Level.Reaches(t.Level) {
-		return deny(LineSession, fault.LevelDenied, "belay_%s needs the %s level; this connection is %s",
+	if !s.Level.AtLeast(t.Level) {
+		return deny(BySession, fault.LevelDenied, "belay_%s needs the %s level; this connection is %s",
 			t.Name, t.Level, s.Level)
 	}
 	var lacks []Permission
@@ -82,9 +82,9 @@ func Admit(b *CompiledRules, s *Subject, t Tool, also ...Permission) Decision {
 		}
 	}
 	if len(lacks) == 0 {
-		return Decision{Verdict: Run, Line: LineSession}
+		return Decision{Verdict: Run, Precedence: BySession}
 	}
-	d := deny(LineSession, fault.ScopeDenied,
+	d := deny(BySession, fault.ScopeDenied,
 		"this call needs the permission %s, which this session lacks; ask the owner to grant it", lacks[0])
 	d.Lacks = lacks
 	return d
@@ -105,10 +105,10 @@ func Decide(b *CompiledRules, s *Subject, t Tool, e *Effect) Decision {
 	needs := b.needs(s, e)
 	d := Admit(b, s, t, e.permissions(s, t)...)
 	if d.Verdict != Deny {
-		d = b.forbid(s, t, e, needs)
+		d = b.checkDenials(s, t, e, needs)
 	}
 	if d.Verdict != Deny {
-		d = b.weigh(s, t, e, needs)
+		d = b.runOrAsk(s, t, e, needs)
 	}
 	for _, class := range Classes {
 		if slices.ContainsFunc(needs, func(n need) bool { return n.class == class }) {
@@ -125,8 +125,8 @@ type need struct {
 	command *Command
 }
 
-// plantsProgram reports whether a need is the writing of a file that runs by itself.
-func (n need) plantsProgram() bool { return n.class == Execute && n.access != nil }
+// writesSelfRunningFile reports whether a need is the writing of a file that runs by itself.
+func (n need) writesSelfRunningFile() bool { return n.class == Execute && n.access != nil }
 
 func (b *CompiledRules) needs(s *Subject, e *Effect) []need {
 	needs := make([]need, 0, len(e.Classes)+len(e.Paths)+len(e.Commands))
@@ -142,7 +142,7 @@ func (b *CompiledRules) needs(s *Subject, e *Effect) []need {
 		if either(b.IsSensitive) {
 			needs = append(needs, need{class: Sensitive, access: a})
 		}
-		if Change.Stops(a.Class) && either(b.RunsByItself) {
+		if Change.AlsoBlocks(a.Class) && either(b.RunsByItself) {
 			needs = append(needs, need{class: Execute, access: a})
 		}
 	}
@@ -172,21 +172,21 @@ func (n need) places(s *Subject) []string {
 	return []string{first, second}
 }
 
-// forbid is the lines that deny a planned call.
-func (b *CompiledRules) forbid(s *Subject, t Tool, e *Effect, needs []need) Decision {
+// checkDenials holds the steps of the order that deny a planned call.
+func (b *CompiledRules) checkDenials(s *Subject, t Tool, e *Effect, needs []need) Decision {
 	for _, a := range e.Paths {
 		if s.Protects(a.Real) || s.Protects(a.Written) {
-			return deny(LinePlace, fault.PathDenied, "%s is one of Belay's own files, which no agent can reach",
+			return deny(ByPlace, fault.PathDenied, "%s is one of Belay's own files, which no agent can reach",
 				a.Written)
 		}
-		if !a.Beyond && !paths.InsideAny(s.Roots, a.Real) {
-			return deny(LinePlace, fault.PathDenied,
+		if !a.MayBeOutside && !paths.InsideAny(s.Roots, a.Real) {
+			return deny(ByPlace, fault.PathDenied,
 				"%s leads outside the granted workspaces; belay_project_open asks the owner for another folder",
 				a.Written)
 		}
 	}
 	if name := b.SwitchedOff(t); name != "" {
-		return deny(LineSwitch, fault.ToolOff, "the %s switch is off; the owner can turn it on under Tools & Security",
+		return deny(BySwitch, fault.ToolOff, "the %s switch is off; the owner can turn it on under Tools & Security",
 			name)
 	}
 	if len(needs) == 0 {
@@ -195,7 +195,7 @@ func (b *CompiledRules) forbid(s *Subject, t Tool, e *Effect, needs []need) Deci
 	for _, n := range needs {
 		for _, path := range n.places(s) {
 			if rule := b.Block(s, t.Name, n.class, path); rule != nil {
-				d := deny(LineBlock, fault.Blocked,
+				d := deny(ByBlock, fault.Blocked,
 					"the owner blocks %s, which covers %s; only the owner can remove a block",
 					rule, s.name(path))
 				d.Rule = rule.ID
@@ -206,30 +206,32 @@ func (b *CompiledRules) forbid(s *Subject, t Tool, e *Effect, needs []need) Deci
 	return Decision{Verdict: Run}
 }
 
-// weigh is the lines that choose between running and asking.
-func (b *CompiledRules) weigh(s *Subject, t Tool, e *Effect, needs []need) Decision {
+// runOrAsk holds the steps of the order that choose between running and asking.
+func (b *CompiledRules) runOrAsk(s *Subject, t Tool, e *Effect, needs []need) Decision {
 	mode := b.strictestMode(s, needs)
 	switch {
 	case e.Licence:
-		return Decision{Verdict: Ask, Line: LineOwnerOnly, Reason: "only the owner can accept a licence"}
-	case e.Handover:
-		return Decision{Verdict: Ask, Line: LineOwnerOnly, Reason: "you are controlling this panel"}
+		return Decision{Verdict: Ask, Precedence: ByOwnerOnly, Reason: "only the owner can accept a licence"}
+	case e.TakesInput:
+		return Decision{Verdict: Ask, Precedence: ByOwnerOnly, Reason: "you are controlling this panel"}
 	case b.YOLO:
-		return Decision{Verdict: Run, Line: LineYOLO, Reason: "YOLO is on"}
-	case e.Consent:
-		return Decision{Verdict: Ask, Line: LineAlwaysAsk, Reason: "it would give the session more than it has"}
-	case e.Quiet:
-		return Decision{Verdict: Run, Line: LineAlwaysAsk, Reason: "it concerns only the session's own things"}
+		return Decision{Verdict: Run, Precedence: ByYOLO, Reason: "YOLO is on"}
+	case e.NeedsConsent:
+		return Decision{Verdict: Ask, Precedence: ByAlwaysAsk, Reason: "it would give the session more than it has"}
+	case e.NeverAsks:
+		return Decision{Verdict: Run, Precedence: ByAlwaysAsk, Reason: "it concerns only the session's own things"}
 	case mode == AlwaysAsk:
-		return Decision{Verdict: Ask, Line: LineAlwaysAsk, Reason: "the folder is set to Always ask"}
+		return Decision{Verdict: Ask, Precedence: ByAlwaysAsk, Reason: "the folder is set to Always ask"}
 	case e.Unisolated && b.Sandboxed(s.Folder) && !b.mayRunUnisolated(s, e):
-		return Decision{Verdict: Ask, Line: LineUnisolated, Reason: "it would run outside the sandbox, not isolated"}
-	case b.Sandboxed(s.Folder) && slices.ContainsFunc(needs, need.plantsProgram):
 		return Decision{
-			Verdict: Ask, Line: LineUnisolated, Reason: "it writes a file that runs by itself, outside the sandbox",
+			Verdict: Ask, Precedence: ByUnisolated, Reason: "it would run outside the sandbox, not isolated",
+		}
+	case b.Sandboxed(s.Folder) && slices.ContainsFunc(needs, need.writesSelfRunningFile):
+		return Decision{
+			Verdict: Ask, Precedence: ByUnisolated, Reason: "it writes a file that runs by itself, outside the sandbox",
 		}
 	case mode == Auto:
-		return Decision{Verdict: Run, Line: LineAuto, Reason: "the folder is set to Auto"}
+		return Decision{Verdict: Run, Precedence: ByAuto, Reason: "the folder is set to Auto"}
 	}
 	return b.smart(s, t, e, needs)
 }

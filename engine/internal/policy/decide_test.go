@@ -46,34 +46,34 @@ func TestOrderOfPrecedence(t *testing.T) {
 		Commands: []Remembered{{"c", project, project, []string{"make"}}},
 	}
 	for i, step := range []struct {
-		line    Line
+		line    Precedence
 		verdict Verdict
 		code    fault.Code
 		lift    func()
 	}{
-		{LineSession, Deny, fault.PairingRequired, func() { s.Paired = true }},
-		{LineSession, Deny, fault.ProfileDenied, func() { s.Profile = "coding" }},
-		{LineSession, Deny, fault.LevelDenied, func() { s.Level = Full }},
-		{LineSession, Deny, fault.ScopeDenied, func() { s.Permissions = Full.Permissions() }},
-		{LinePlace, Deny, fault.PathDenied, func() {
+		{BySession, Deny, fault.PairingRequired, func() { s.Paired = true }},
+		{BySession, Deny, fault.ProfileDenied, func() { s.Profile = "coding" }},
+		{BySession, Deny, fault.LevelDenied, func() { s.Level = Full }},
+		{BySession, Deny, fault.ScopeDenied, func() { s.Permissions = Full.Permissions() }},
+		{ByPlace, Deny, fault.PathDenied, func() {
 			e.Paths = []Access{{Class: Read, Written: project + "/link", Real: "/etc/passwd"}}
 		}},
-		{LinePlace, Deny, fault.PathDenied, func() { s.Roots = append(s.Roots, "/etc") }},
-		{LineSwitch, Deny, fault.ToolOff, func() { r.Switches = nil }},
-		{LineBlock, Deny, fault.Blocked, func() { r.Blocks = nil }},
-		{LineOwnerOnly, Ask, "", func() { e.Licence, e.Handover = false, true }},
-		{LineOwnerOnly, Ask, "", func() { e.Handover = false }},
-		{LineYOLO, Run, "", func() { r.YOLO = false }},
-		{LineAlwaysAsk, Ask, "", func() { r.Folders = map[string]Folder{"/": {Mode: Auto}} }},
+		{ByPlace, Deny, fault.PathDenied, func() { s.Roots = append(s.Roots, "/etc") }},
+		{BySwitch, Deny, fault.ToolOff, func() { r.Switches = nil }},
+		{ByBlock, Deny, fault.Blocked, func() { r.Blocks = nil }},
+		{ByOwnerOnly, Ask, "", func() { e.Licence, e.TakesInput = false, true }},
+		{ByOwnerOnly, Ask, "", func() { e.TakesInput = false }},
+		{ByYOLO, Run, "", func() { r.YOLO = false }},
+		{ByAlwaysAsk, Ask, "", func() { r.Folders = map[string]Folder{"/": {Mode: Auto}} }},
 		{
-			LineUnisolated, Ask, "",
+			ByUnisolated, Ask, "",
 			func() { r.Programs = []ProgramAllowance{{Program: "/usr/bin/make", Unisolated: true}} },
 		},
-		{LineAuto, Run, "", func() { r.Folders = nil }},
-		{LineSmart, Run, "", func() { r.Commands = nil }},
-		{LineSmart, Ask, "", func() {}},
+		{ByAuto, Run, "", func() { r.Folders = nil }},
+		{BySmart, Run, "", func() { r.Commands = nil }},
+		{BySmart, Ask, "", func() {}},
 	} {
-		if d := Decide(Compile(r), s, writer, e); d.Line != step.line || d.Verdict != step.verdict ||
+		if d := Decide(Compile(r), s, writer, e); d.Precedence != step.line || d.Verdict != step.verdict ||
 			d.Code != step.code || d.Reason == "" {
 			t.Fatalf("step %d: got %+v, want %+v", i, d, step)
 		}

@@ -84,7 +84,7 @@ func Destructive(argv []string) string {
 	}
 	for _, form := range destructiveForms {
 		if hasWord(form.programs, program) && (form.verbs == "" || hasWord(form.verbs, verb)) &&
-			(form.when == "" || givesOneOf(args, form.when)) {
+			(form.when == "" || hasOneOfOptions(args, form.when)) {
 			return form.does
 		}
 	}
@@ -105,7 +105,7 @@ func destructiveWord(args []string) string {
 		if slices.ContainsFunc(parts, func(part string) bool { return hasWord(destructiveWords, part) }) {
 			return "has the word " + QuoteArgv([]string{name}) + ", which usually deletes or replaces something"
 		}
-		if arg == "down" && givesOneOf(args[i+1:], "-v") {
+		if arg == "down" && hasOneOfOptions(args[i+1:], "-v") {
 			return "deletes volumes"
 		}
 	}
@@ -133,11 +133,12 @@ func gitVerb(args []string) (verb string, rest []string) {
 func harmlessGit(verb string, args []string) bool {
 	switch verb {
 	case "clean":
-		return givesOnly(args, "ndxXfq", "--dry-run --force --quiet") && givesOneOf(options(args), "-n --dry-run")
+		return hasOnlyOptions(args, "ndxXfq", "--dry-run --force --quiet") &&
+			hasOneOfOptions(options(args), "-n --dry-run")
 	case "restore":
-		return givesOnly(args, "Sq", "--staged --quiet") && givesOneOf(options(args), "-S --staged")
+		return hasOnlyOptions(args, "Sq", "--staged --quiet") && hasOneOfOptions(options(args), "-S --staged")
 	case "rm":
-		return givesOnly(args, "rq", "--cached --quiet") && givesOneOf(options(args), "--cached")
+		return hasOnlyOptions(args, "rq", "--cached --quiet") && hasOneOfOptions(options(args), "--cached")
 	}
 	return false
 }
@@ -150,8 +151,8 @@ func options(args []string) []string {
 	return args
 }
 
-// givesOnly reports whether every option is one of these letters or long names.
-func givesOnly(args []string, letters, long string) bool {
+// hasOnlyOptions reports whether every option is one of these letters or long names.
+func hasOnlyOptions(args []string, letters, long string) bool {
 	return !slices.ContainsFunc(options(args), func(arg string) bool {
 		if strings.HasPrefix(arg, "--") {
 			return !hasWord(long, arg)
@@ -160,17 +161,17 @@ func givesOnly(args []string, letters, long string) bool {
 	})
 }
 
-// givesOneOf reports whether the arguments hold one of the options or words of a list, as in destructiveForm.
-func givesOneOf(args []string, list string) bool {
+// hasOneOfOptions reports whether the arguments hold one of the options or words of a list, as in destructiveForm.
+func hasOneOfOptions(args []string, list string) bool {
 	for wanted := range strings.FieldsSeq(list) {
-		if slices.ContainsFunc(args, func(arg string) bool { return gives(arg, wanted) }) {
+		if slices.ContainsFunc(args, func(arg string) bool { return hasOption(arg, wanted) }) {
 			return true
 		}
 	}
 	return false
 }
 
-func gives(arg, wanted string) bool {
+func hasOption(arg, wanted string) bool {
 	switch {
 	case strings.HasPrefix(arg, "--"):
 		name, _, _ := strings.Cut(arg, "=")

@@ -30,13 +30,13 @@ type Effect struct {
 	OwnSandbox bool
 	// Licence says that an SDK licence would be accepted, which only the owner can do.
 	Licence bool
-	// Handover says that the call takes input away from the owner, who alone can give it.
-	Handover bool
-	// Consent says that the call widens the session, so it asks in every mode but YOLO.
-	Consent bool
-	// Quiet calls never ask: they report on or arrange the session's own things, or an earlier approval
+	// TakesInput says that the call takes input away from the owner, who alone can give it.
+	TakesInput bool
+	// NeedsConsent says that the call widens the session, so it asks in every mode but YOLO.
+	NeedsConsent bool
+	// NeverAsks calls never ask: they report on or arrange the session's own things, or an earlier approval
 	// covers them. They can still be denied.
-	Quiet bool
+	NeverAsks bool
 }
 
 // Access is one use of a path.
@@ -44,8 +44,8 @@ type Access struct {
 	Class   Class  // Read, Change or Overwrite
 	Written string // absolute and clean, as the caller spelt it
 	Real    string // with links resolved
-	// Beyond says that it may be outside the granted folders: commands can read it, or the plan asks for it.
-	Beyond bool
+	// MayBeOutside says that it may be outside the granted folders: commands can read it, or the plan asks for it.
+	MayBeOutside bool
 }
 
 // Command is one program that a call starts: all of an exec_run, or one part of a shell line.

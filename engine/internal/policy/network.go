@@ -86,34 +86,36 @@ func DecideDestination(b *CompiledRules, s *Subject, d Destination) Decision {
 
 func (b *CompiledRules) decideDestination(s *Subject, d Destination) Decision {
 	if !s.Paired {
-		return deny(LineSession, fault.ControlRevoked, "the session has ended, or no longer holds this workspace")
+		return deny(BySession, fault.ControlRevoked, "the session has ended, or no longer holds this workspace")
 	}
 	switch b.Network(s.Folder) {
 	case NetworkOff:
-		return deny(LineSwitch, fault.Blocked,
+		return deny(BySwitch, fault.Blocked,
 			"the network is off in this folder; only the owner can turn it on, under Tools & Security")
 	case NetworkOpen:
-		return Decision{Verdict: Run, Line: LineSwitch, Reason: "the folder's network is open, so nothing is filtered"}
+		return Decision{
+			Verdict: Run, Precedence: BySwitch, Reason: "the folder's network is open, so nothing is filtered",
+		}
 	}
 	if denial := b.BlockDestination(s, d); denial.Verdict == Deny {
 		return denial
 	}
 	if b.YOLO {
-		return Decision{Verdict: Run, Line: LineYOLO, Reason: "YOLO is on"}
+		return Decision{Verdict: Run, Precedence: ByYOLO, Reason: "YOLO is on"}
 	}
 	for _, g := range s.Grants {
 		if g.Destination == d && g.Folder == s.Folder {
-			return Decision{Verdict: Run, Line: LineSmart, Rule: g.ID, Reason: "a session grant covers it"}
+			return Decision{Verdict: Run, Precedence: BySmart, Rule: g.ID, Reason: "a session grant covers it"}
 		}
 	}
 	if rule := b.allowedDestinations.find(s.Folder, paths.Inside, d, DestinationPattern.Allows); rule != nil {
 		return Decision{
-			Verdict: Run, Line: LineSmart, Rule: rule.ID, Wildcard: rule.pattern.Wildcard,
+			Verdict: Run, Precedence: BySmart, Rule: rule.ID, Wildcard: rule.pattern.Wildcard,
 			Reason: fmt.Sprintf("the owner allows connections to %s", rule.DestinationRule),
 		}
 	}
 	return Decision{
-		Verdict: Ask, Line: LineAlwaysAsk, Reason: "a new destination asks in every mode but YOLO",
+		Verdict: Ask, Precedence: ByAlwaysAsk, Reason: "a new destination asks in every mode but YOLO",
 		Offer: Offer{Grants: []SessionGrant{{Folder: s.Folder, Class: External, Destination: d}}},
 	}
 }
@@ -121,13 +123,13 @@ func (b *CompiledRules) decideDestination(s *Subject, d Destination) Decision {
 // BlockDestination denies a destination that a block covers: its own, or one on all that leaves the machine.
 func (b *CompiledRules) BlockDestination(s *Subject, d Destination) Decision {
 	if rule := b.blockedDestinations.find(s.Folder, paths.InsideFolded, d, DestinationPattern.Blocks); rule != nil {
-		denial := deny(LineBlock, fault.Blocked,
+		denial := deny(ByBlock, fault.Blocked,
 			"the owner blocks connections to %s; only the owner can remove a block", rule.DestinationRule)
 		denial.Rule = rule.ID
 		return denial
 	}
 	if rule := b.Block(s, "", External, s.Folder); rule != nil && d.Name != Localhost {
-		denial := deny(LineBlock, fault.Blocked, "the owner blocks %s; only the owner can remove a block", rule)
+		denial := deny(ByBlock, fault.Blocked, "the owner blocks %s; only the owner can remove a block", rule)
 		denial.Rule = rule.ID
 		return denial
 	}

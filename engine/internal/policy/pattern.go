@@ -43,13 +43,13 @@ type pattern struct {
 	byLetter       bool // it is for paths as paths.FoldLetters spells them
 }
 
-// countsLetters reports whether a pattern has a place for exactly one letter. paths.Fold turns ß into two, which
+// hasOneLetterWildcard reports whether a pattern has a place for exactly one letter. paths.Fold turns ß into two, which
 // would no longer fit there.
-func countsLetters(text string) bool { return strings.ContainsAny(text, "?[") }
+func hasOneLetterWildcard(text string) bool { return strings.ContainsAny(text, "?[") }
 
-func countingLetters(rules []PathRule) (counting []PathRule) {
+func withOneLetterWildcard(rules []PathRule) (counting []PathRule) {
 	for _, rule := range rules {
-		if countsLetters(rule.Pattern) {
+		if hasOneLetterWildcard(rule.Pattern) {
 			counting = append(counting, rule)
 		}
 	}
@@ -95,8 +95,8 @@ type anchored struct {
 	patterns []pattern
 }
 
-// regroup sorts rules by anchor, putting folder and pattern through spell. old is the result for oldRules.
-func regroup(old []anchored, oldRules, rules []PathRule, spell func(string) string) []anchored {
+// groupByAnchor sorts rules by anchor, putting folder and pattern through spell. old is the result for oldRules.
+func groupByAnchor(old []anchored, oldRules, rules []PathRule, spell func(string) string) []anchored {
 	var groups []anchored
 	index := map[string]int{}
 	if added, grown := addedTo(oldRules, rules); grown {

@@ -37,7 +37,7 @@ func (e *Effect) permissions(s *Subject, t Tool) []Permission {
 		return e.Permissions
 	}
 	needed := append(slices.Clone(e.Permissions), FilesRead)
-	if slices.ContainsFunc(e.Paths, func(a Access) bool { return Change.Stops(a.Class) }) {
+	if slices.ContainsFunc(e.Paths, func(a Access) bool { return Change.AlsoBlocks(a.Class) }) {
 		needed = append(needed, FilesWrite)
 	}
 	for _, c := range e.Commands {

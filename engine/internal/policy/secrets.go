@@ -43,7 +43,7 @@ func compileSecrets(own []SensitivePattern) (s secretPatterns) {
 // addPattern adds a pattern for matchesAny.
 func addPattern(to *[]pattern, text string) {
 	*to = append(*to, compile(paths.Fold(anywhere(text))))
-	if countsLetters(text) {
+	if hasOneLetterWildcard(text) {
 		again := compile(paths.FoldLetters(anywhere(text)))
 		again.byLetter = true
 		*to = append(*to, again)

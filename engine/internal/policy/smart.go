@@ -23,13 +23,13 @@ const maxOffer = 12
 
 // smart runs a call if it only reads, or if something that the owner said covers each of its needs.
 func (b *CompiledRules) smart(s *Subject, t Tool, e *Effect, needs []need) Decision {
-	d := Decision{Verdict: Run, Line: LineSmart, Reason: "Smart mode lets it read"}
+	d := Decision{Verdict: Run, Precedence: BySmart, Reason: "Smart mode lets it read"}
 	var open []need
 	for _, n := range needs {
 		if n.class == Read {
 			continue
 		}
-		if id, what := b.cover(s, t, e, n); id != "" {
+		if id, what := b.findApproval(s, t, e, n); id != "" {
 			d.Rule, d.Reason = id, what+" covers it"
 		} else {
 			open = append(open, n)
@@ -47,10 +47,10 @@ func (b *CompiledRules) smart(s *Subject, t Tool, e *Effect, needs []need) Decis
 		Remember:  toRemember(s, open),
 		Contained: !slices.ContainsFunc(open, func(n need) bool { return !b.contained(s, t, e, n) }),
 	}
-	return Decision{Verdict: Ask, Line: LineSmart, Reason: reason, Offer: offer}
+	return Decision{Verdict: Ask, Precedence: BySmart, Reason: reason, Offer: offer}
 }
 
-func (b *CompiledRules) cover(s *Subject, t Tool, e *Effect, n need) (id, what string) {
+func (b *CompiledRules) findApproval(s *Subject, t Tool, e *Effect, n need) (id, what string) {
 	if n.class == Change {
 		if rule := b.allowance(s, t, n); rule != nil {
 			return rule.ID, "an allowance"

@@ -19,8 +19,8 @@ const (
 // Classes lists every class in the order that the security page shows.
 var Classes = []Class{Read, Sensitive, Change, Overwrite, Execute, External}
 
-// Stops reports whether a block on c also stops other.
-func (c Class) Stops(other Class) bool {
+// AlsoBlocks reports whether a block on c also stops other.
+func (c Class) AlsoBlocks(other Class) bool {
 	return c == other || c == Read && other == Sensitive || c == Change && other == Overwrite
 }
 
@@ -37,8 +37,8 @@ const (
 // Levels lists the levels from the lowest.
 var Levels = []Level{Observe, Develop, Full}
 
-// Reaches reports whether l is at least needed. An unknown level reaches nothing.
-func (l Level) Reaches(needed Level) bool {
+// AtLeast reports whether l is at least needed. An unknown level reaches nothing.
+func (l Level) AtLeast(needed Level) bool {
 	at := slices.Index(Levels, l)
 	return at >= 0 && at >= slices.Index(Levels, needed)
 }
@@ -85,7 +85,7 @@ const (
 
 // Permissions returns what a connection at this level can be granted.
 func (l Level) Permissions() []Permission {
-	if l.Reaches(Develop) {
+	if l.AtLeast(Develop) {
 		return []Permission{
 			Workspace, FilesRead, FilesWrite, Exec, Terminal, GitRead, GitWrite, GitNetwork,
 			Browser, BrowserTransfer, Android, AndroidManage, Chat, ChatSend, Settings,

@@ -39,14 +39,14 @@ func innerCommand(argv []string) []string {
 	return nil
 }
 
-// grantWidth returns how many of a command's first words say what it does, so that a session grant can
+// grantPrefixLength returns how many of a command's first words say what it does, so that a session grant can
 // leave the rest open. With 0 only the exact command can be granted.
-func grantWidth(argv []string) int {
+func grantPrefixLength(argv []string) int {
 	if len(argv) == 0 || strings.HasPrefix(argv[0], "-") {
 		return 0
 	}
 	if inner := innerCommand(argv); inner != nil {
-		width := grantWidth(inner)
+		width := grantPrefixLength(inner)
 		if width == 0 && namesScript(inner) {
 			width = 1
 		}
@@ -87,7 +87,7 @@ func isWord(argv []string, at int) bool { return at < len(argv) && !strings.HasP
 
 // commandGrant returns the grant that a card offers for a command.
 func commandGrant(folder string, class Class, c *Command) SessionGrant {
-	width := grantWidth(c.Argv)
+	width := grantPrefixLength(c.Argv)
 	if width == 0 || c.External || Destructive(c.Argv) != "" {
 		return SessionGrant{Folder: folder, Class: class, Prefix: c.Argv, Exact: true, Dir: c.Dir}
 	}

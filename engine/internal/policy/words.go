@@ -17,8 +17,8 @@ func (c Class) Title() string {
 	}[c]
 }
 
-// Doing names a class as an activity.
-func (c Class) Doing() string {
+// Activity names a class as an activity.
+func (c Class) Activity() string {
 	return map[Class]string{
 		Read: "reading", Sensitive: "reading sensitive data", Change: "changes", Overwrite: "changes with no way back",
 		Execute: "running programs", External: "reaching outside this machine",
@@ -63,7 +63,7 @@ func inFolder(folder string) string {
 }
 
 func (r PathRule) String() string {
-	what := r.Class.Doing()
+	what := r.Class.Activity()
 	if r.Tool != "" {
 		what = "belay_" + r.Tool
 	}
@@ -118,7 +118,7 @@ func (n need) describe(s *Subject) string {
 	case n.command != nil:
 		return "running `" + clip.Line(QuoteArgv(n.command.Argv), 200) + "`"
 	case n.access == nil:
-		return n.class.Doing()
+		return n.class.Activity()
 	case n.class == Sensitive:
 		return "touching " + s.name(n.access.Real) + ", which matches a sensitive pattern"
 	case n.class == Execute:

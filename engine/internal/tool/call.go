@@ -14,7 +14,7 @@ import (
 type Call struct {
 	Tool      string
 	Session   Session
-	Workspace Workspace      // zero unless the tool needs AWorkspace
+	Workspace Workspace      // zero unless the tool has NeedsWorkspace
 	Folder    paths.FolderID // the folder that is at the workspace's path now; zero if it is gone
 	Memory    *memory.Call   // to count a large plan or result
 	Rules     *policy.CompiledRules
@@ -78,7 +78,7 @@ func (c *Call) Hides(path string) bool { return c.Rules.Hides(c.Subject, c.Tool,
 
 // Access names a use of p for a plan.
 func Access(class policy.Class, p paths.Path) policy.Access {
-	return policy.Access{Class: class, Written: p.Written, Real: p.Real, Beyond: p.Beyond && class == policy.Read}
+	return policy.Access{Class: class, Written: p.Written, Real: p.Real, MayBeOutside: p.Beyond && class == policy.Read}
 }
 
 // LacksOrigin is the refusal of a plan for want of an origin that the owner could grant. The gate asks them.

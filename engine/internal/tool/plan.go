@@ -15,8 +15,8 @@ type Plan struct {
 	// Summary completes "Claude Code wants to …", as in "edit src/a.go". It goes into the activity log,
 	// so it holds no file content and no typed text.
 	Summary string
-	// NoWayBack is set by the gate: it says why a command will have no checkpoint.
-	NoWayBack string
+	// NoCheckpointReason is set by the gate: it says why a command will have no checkpoint.
+	NoCheckpointReason string
 	// Evidence, which may be nil, is called only for a card: once to fill it and once after the answer,
 	// which is void if the two differ. An error ends the call without troubling the owner.
 	Evidence func(context.Context) (Evidence, error)
@@ -35,8 +35,8 @@ type Evidence struct {
 	HoldsSecret bool
 }
 
-// Showing returns an Evidence function for details that the plan already holds.
-func Showing(details ...hostproto.Detail) func(context.Context) (Evidence, error) {
+// FixedEvidence returns an Evidence function for details that the plan already holds.
+func FixedEvidence(details ...hostproto.Detail) func(context.Context) (Evidence, error) {
 	return func(context.Context) (Evidence, error) { return Evidence{Details: details}, nil }
 }
 
@@ -44,7 +44,7 @@ func Showing(details ...hostproto.Detail) func(context.Context) (Evidence, error
 func (p *Plan) AddDetails(details ...hostproto.Detail) {
 	before := p.Evidence
 	if before == nil {
-		before = Showing()
+		before = FixedEvidence()
 	}
 	p.Evidence = func(ctx context.Context) (Evidence, error) {
 		evidence, err := before(ctx)
@@ -53,9 +53,9 @@ func (p *Plan) AddDetails(details ...hostproto.Detail) {
 	}
 }
 
-// Quietly returns the plan of a call that only reports on or arranges the session's own things.
-func Quietly(summary string, act func(context.Context, *Run) (Result, error)) *Plan {
-	return &Plan{Effect: policy.Effect{Quiet: true}, Summary: summary, Act: act}
+// WithoutAsking returns the plan of a call that only reports on or arranges the session's own things.
+func WithoutAsking(summary string, act func(context.Context, *Run) (Result, error)) *Plan {
+	return &Plan{Effect: policy.Effect{NeverAsks: true}, Summary: summary, Act: act}
 }
 
 // Run is a call that the gate let through.
@@ -68,11 +68,11 @@ type Run struct {
 	Approved *Evidence
 	// Sensitive says that the call was let through as class sensitive, so its result is not redacted.
 	Sensitive bool
-	// Meanwhile sets how the operation reports itself to a caller whose wait ends before it does.
+	// SetProgress sets how the operation reports itself to a caller whose wait ends before it does.
 	// report is called from other goroutines.
-	Meanwhile func(report func() Result)
-	// Yield ends the wait of the call that started the operation, which goes on running.
-	Yield func()
+	SetProgress func(report func() Result)
+	// ReplyEarly ends the wait of the call that started the operation, which goes on running.
+	ReplyEarly func()
 	// Effect says how much has happened, should Act now fail or be cancelled. It starts as None.
 	Effect func(EffectState)
 }

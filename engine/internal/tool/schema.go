@@ -83,7 +83,7 @@ func (t *Tool) Listed() *Schema {
 	listed := *t.Schema
 	listed.Properties = maps.Clone(listed.Properties)
 	for name, matters := range map[string]bool{
-		"workspaceId": t.Needs == AWorkspace,
+		"workspaceId": t.Needs == NeedsWorkspace,
 		"waitMs":      t.Waits || !t.ReadOnly && len(t.Classes) > 0,
 		"requestKey":  !t.ReadOnly && len(t.Classes) > 0,
 		"retryEpoch":  !t.ReadOnly && len(t.Classes) > 0,

@@ -19,9 +19,9 @@ type Needs int
 
 // What a tool needs, from the most.
 const (
-	AWorkspace Needs = iota // Call.Workspace is set, from the workspaceId argument or the session
-	APairing
-	Nothing
+	NeedsWorkspace Needs = iota // Call.Workspace is set, from the workspaceId argument or the session
+	NeedsPairing
+	NeedsNothing
 )
 
 // Spec describes a tool.

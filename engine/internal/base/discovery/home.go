@@ -72,7 +72,7 @@ const lockTimeout = 2 * time.Second
 
 // Lock makes the home if need be, and takes it for this process.
 func (h Home) Lock() (unlock func(), err error) {
-	if err := h.make(); err != nil {
+	if err := h.createFolders(); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(filepath.Join(h.Path, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
@@ -93,8 +93,8 @@ func (h Home) Lock() (unlock func(), err error) {
 	}
 }
 
-// make creates the home's folders, and checks that they are the owner's alone.
-func (h Home) make() error {
+// createFolders creates the home's folders, and checks that they are the owner's alone.
+func (h Home) createFolders() error {
 	for _, dir := range []string{h.Path, filepath.Dir(h.Socket()), filepath.Join(h.Path, "data")} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return err

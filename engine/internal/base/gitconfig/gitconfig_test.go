@@ -46,13 +46,14 @@ func TestWhatGitWritesIsInert(t *testing.T) {
 	top.Git("submodule", "add", "-q", "./source", "lib")
 	for _, name := range []string{".git", "mirror", ".git/modules/lib"} {
 		dir, text := filepath.Join(top.Dir, name), top.Read(name+"/config")
-		if !Inert(dir, []byte(text)) || !Inert(dir, []byte("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))) {
+		if !StartsNoProgram(dir, []byte(text)) ||
+			!StartsNoProgram(dir, []byte("\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))) {
 			t.Errorf("%s is refused:\n%s", name, text)
 		}
 		for _, more := range []string{
 			"[core]\npager = x", "[core] pager = x", "[core]\nworktree = ..", "[user]\nname=\\",
 		} {
-			if Inert(dir, []byte(text+more)) {
+			if StartsNoProgram(dir, []byte(text+more)) {
 				t.Errorf("%s passes with %q", name, more)
 			}
 		}

@@ -81,9 +81,9 @@ func plainAddress(address string) bool {
 		!strings.ContainsAny(host, special)
 }
 
-// Inert reports whether the config of a new repository, whose Git folder is dir, starts no program.
+// StartsNoProgram reports whether the config of a new repository, whose Git folder is dir, starts no program.
 // What git init, git clone and git submodule update write is inert.
-func Inert(dir string, text []byte) bool {
+func StartsNoProgram(dir string, text []byte) bool {
 	settings, err := parse(string(text))
 	return err == nil && !slices.ContainsFunc(settings, func(s Setting) bool {
 		if s.Key == "core.worktree" {

@@ -13,7 +13,7 @@ import (
 // may differ after the machine restarts.
 type FolderID struct {
 	Device, Inode uint64
-	Born          int64 // in nanoseconds; 0 if the file system does not say
+	Created       int64 // in nanoseconds; 0 if the file system does not say
 }
 
 // IdentifyFolder returns the identity of the workspace folder at a real path, or says that it is gone.

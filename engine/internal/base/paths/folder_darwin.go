@@ -10,7 +10,7 @@ import (
 func identify(path string) (id FolderID, isFolder bool, err error) {
 	var stat unix.Stat_t
 	err = unix.Lstat(path, &stat)
-	id = FolderID{Device: uint64(stat.Dev), Inode: stat.Ino, Born: stat.Btim.Nano()}
+	id = FolderID{Device: uint64(stat.Dev), Inode: stat.Ino, Created: stat.Btim.Nano()}
 	return id, stat.Mode&unix.S_IFMT == unix.S_IFDIR, err
 }
 

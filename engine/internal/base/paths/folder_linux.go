@@ -8,7 +8,7 @@ func identify(path string) (id FolderID, isFolder bool, err error) {
 		unix.STATX_TYPE|unix.STATX_INO|unix.STATX_BTIME, &stat)
 	id = FolderID{Device: unix.Mkdev(stat.Dev_major, stat.Dev_minor), Inode: stat.Ino}
 	if stat.Mask&unix.STATX_BTIME != 0 {
-		id.Born = stat.Btime.Sec*1e9 + int64(stat.Btime.Nsec)
+		id.Created = stat.Btime.Sec*1e9 + int64(stat.Btime.Nsec)
 	}
 	return id, stat.Mode&unix.S_IFMT == unix.S_IFDIR, err
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	keyFence = sync.OnceValue(func() *regexp.Regexp {
+	keyBoundary = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`-----(BEGIN|END) [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`)
 	})
 	keyData = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/=]{16,}`) })
@@ -27,7 +27,7 @@ func privateKeys(s string, replacement func(string) string) (string, int) {
 	}
 	var out strings.Builder
 	count, kept := 0, 0
-	fences := keyFence().FindAllStringSubmatchIndex(s, -1)
+	fences := keyBoundary().FindAllStringSubmatchIndex(s, -1)
 	begins := func(i int) bool { return s[fences[i][2]] == 'B' }
 	for i := 0; i < len(fences); i++ {
 		from, to := fences[i][1], len(s)
@@ -40,7 +40,7 @@ func privateKeys(s string, replacement func(string) string) (string, int) {
 		} else {
 			from, to = max(kept, fences[i][0]-maxKey), fences[i][0]
 		}
-		if blanked := blank(s[from:to], closed, replacement); blanked != s[from:to] {
+		if blanked := replaceKey(s[from:to], closed, replacement); blanked != s[from:to] {
 			out.WriteString(s[kept:from] + blanked)
 			count, kept = count+1, to
 		}
@@ -51,7 +51,7 @@ func privateKeys(s string, replacement func(string) string) (string, int) {
 	return out.String() + s[kept:], count
 }
 
-func blank(text string, closed bool, replacement func(string) string) string {
+func replaceKey(text string, closed bool, replacement func(string) string) string {
 	if closed {
 		text = keyData().ReplaceAllStringFunc(text, replacement)
 		var out strings.Builder

@@ -53,9 +53,9 @@ func mark(string) string { return Mark }
 // Filler stands for each byte of a secret in a covered text.
 const Filler = '\x00'
 
-// Cover is Text for a caller that counts bytes: each secret becomes a run of Filler of the same length.
+// MaskInPlace is Text for a caller that counts bytes: each secret becomes a run of Filler of the same length.
 // If there is a secret, a Filler that was in s becomes a space.
-func Cover(s string) (covered string, count int) {
+func MaskInPlace(s string) (covered string, count int) {
 	fill := func(secret string) string { return strings.Repeat(string(Filler), len(secret)) }
 	covered, count = Replace(strings.ReplaceAll(s, string(Filler), " "), fill)
 	if count == 0 {
@@ -66,8 +66,8 @@ func Cover(s string) (covered string, count int) {
 
 var fillerRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x00+`) })
 
-// MarkCovered puts Mark in place of each run of Filler in a part of a covered text.
-func MarkCovered(s string) (clean string, count int) {
+// MarkMasked puts Mark in place of each run of Filler in a part of a covered text.
+func MarkMasked(s string) (clean string, count int) {
 	clean = fillerRun().ReplaceAllStringFunc(s, func(string) string {
 		count++
 		return Mark
@@ -86,8 +86,8 @@ func Replace(s string, replacement func(secret string) string) (clean string, co
 	return s, count
 }
 
-// Own removes only Belay's discovery tokens, which no approval reveals.
-func Own(s string) (clean string, count int) { return discoveryToken().remove(s, mark) }
+// OwnTokens removes only Belay's discovery tokens, which no approval reveals.
+func OwnTokens(s string) (clean string, count int) { return discoveryToken().remove(s, mark) }
 
 // maxToken bounds the text that one candidate is matched against, so that the work stays linear.
 const maxToken = 8192

@@ -56,7 +56,7 @@ func TestPrivateKeysKeepTheirLines(t *testing.T) {
 }
 
 func TestOwnLeavesOtherSecrets(t *testing.T) {
-	if got, _ := Own("ghp_" + filler + " belay1." + filler); got != "ghp_"+filler+" "+Mark {
+	if got, _ := OwnTokens("ghp_" + filler + " belay1." + filler); got != "ghp_"+filler+" "+Mark {
 		t.Error(got)
 	}
 }

@@ -11,7 +11,7 @@ const chunk = 256 << 10
 // Writer redacts a text of any length in bounded memory. It cuts the text only between secrets.
 type Writer struct {
 	Out   io.Writer
-	Clean func(string) (string, int) // Text or Own
+	Clean func(string) (string, int) // Text or OwnTokens
 	held  []byte
 }
 
@@ -24,13 +24,13 @@ func (w *Writer) Write(p []byte) (int, error) {
 	text := string(w.held)
 	cut := safeCut(text, len(text)-2*maxKey)
 	w.held = append(w.held[:0], text[cut:]...)
-	return len(p), w.pass(text[:cut])
+	return len(p), w.writeClean(text[:cut])
 }
 
 // Close passes on the rest.
-func (w *Writer) Close() error { return w.pass(string(w.held)) }
+func (w *Writer) Close() error { return w.writeClean(string(w.held)) }
 
-func (w *Writer) pass(text string) error {
+func (w *Writer) writeClean(text string) error {
 	clean, _ := w.Clean(text)
 	_, err := io.WriteString(w.Out, clean)
 	return err
@@ -43,7 +43,7 @@ func safeCut(text string, at int) int {
 		return at
 	}
 	var before, after []int // the nearest fences
-	for _, fence := range keyFence().FindAllStringSubmatchIndex(text, -1) {
+	for _, fence := range keyBoundary().FindAllStringSubmatchIndex(text, -1) {
 		if fence[0] >= at {
 			after = fence
 			break

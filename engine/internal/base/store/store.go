@@ -23,8 +23,8 @@ import (
 var migrations embed.FS
 
 const (
-	useLog  = "&_pragma=journal_mode(wal)" // the file remembers it
-	pragmas = "_txlock=immediate&_pragma=busy_timeout(5000)" + useLog + "&_pragma=synchronous(normal)" +
+	writeAheadLog = "&_pragma=journal_mode(wal)" // the file remembers it
+	pragmas       = "_txlock=immediate&_pragma=busy_timeout(5000)" + writeAheadLog + "&_pragma=synchronous(normal)" +
 		"&_pragma=foreign_keys(on)&_pragma=journal_size_limit(8388608)"
 	pageSize = 4096
 )
@@ -35,7 +35,7 @@ func Open(ctx context.Context, path string) (*sql.DB, error) {
 	db, err := open(ctx, path, pragmas)
 	if codeOf(err) == codes.SQLITE_IOERR_SHMSIZE {
 		// The disk is too full for the index that connections share. One that locks out others keeps it in memory.
-		db, err = open(ctx, path, "_pragma=locking_mode(exclusive)&"+strings.Replace(pragmas, useLog, "", 1))
+		db, err = open(ctx, path, "_pragma=locking_mode(exclusive)&"+strings.Replace(pragmas, writeAheadLog, "", 1))
 	}
 	err = asDamage(path, err)
 	if _, damaged := errors.AsType[*Damage](err); err != nil && !damaged {

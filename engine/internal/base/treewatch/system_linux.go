@@ -42,15 +42,15 @@ var maxWatches = sync.OnceValue(func() int {
 // system is an inotify instance. The kernel queues an event within the call that causes it, so an empty
 // queue means that every finished change has been seen.
 type system struct {
-	file      *os.File // nil unless it is watching
-	fd        int
-	buffer    []byte
-	top       unix.Stat_t // of the root, when watching began
-	byWatch   map[int32]*folder
-	byPath    map[string]*folder
-	unwatched map[string]bool // folders that cannot be watched, and so count as changed at every Drain
-	exhausted bool            // there are more folders than watches
-	listening sync.WaitGroup
+	file         *os.File // nil unless it is watching
+	fd           int
+	buffer       []byte
+	top          unix.Stat_t // of the root, when watching began
+	byWatch      map[int32]*folder
+	byPath       map[string]*folder
+	unwatched    map[string]bool // folders that cannot be watched, and so count as changed at every Drain
+	outOfWatches bool            // there are more folders than watches
+	listening    sync.WaitGroup
 }
 
 type folder struct {
@@ -70,7 +70,7 @@ func (t *tree) catchUp() {
 	err := unix.Lstat(t.root, &top)
 	if s.file == nil || err != nil || top.Dev != s.top.Dev || top.Ino != s.top.Ino || s.byPath[""] == nil {
 		t.release()
-		if err == nil && !s.exhausted {
+		if err == nil && !s.outOfWatches {
 			t.start(top)
 		}
 		return
@@ -150,7 +150,7 @@ func (t *tree) readEvents() {
 		for rest := s.buffer[:n]; len(rest) > 0; {
 			watch, mask := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:])
 			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(rest[12:]))
-			t.note(watch, mask, string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")), moved)
+			t.handleEvent(watch, mask, string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")), moved)
 			rest = rest[end:]
 		}
 	}
@@ -158,7 +158,7 @@ func (t *tree) readEvents() {
 	t.wakeReaders()
 }
 
-func (t *tree) note(watch int32, mask uint32, name string, moved map[string]bool) {
+func (t *tree) handleEvent(watch int32, mask uint32, name string, moved map[string]bool) {
 	in := t.system.byWatch[watch]
 	switch {
 	case mask&unix.IN_Q_OVERFLOW != 0:
@@ -189,7 +189,7 @@ func (t *tree) watchAgain(folders map[string]bool) {
 	s := &t.system
 	changes := []Change{{}}
 	if !folders[""] {
-		whole := make(map[string]happened, len(folders))
+		whole := make(map[string]eventKinds, len(folders))
 		for rel := range folders {
 			whole[rel] = anythingBelow
 		}
@@ -203,7 +203,7 @@ func (t *tree) watchAgain(folders map[string]bool) {
 		t.watch(c.Path)
 		t.report(c.Path, anythingBelow)
 	}
-	if s.exhausted {
+	if s.outOfWatches {
 		t.release()
 		return
 	}
@@ -239,7 +239,7 @@ func parentOf(rel string) string { return rel[:max(strings.LastIndexByte(rel, '/
 func (t *tree) watch(rel string) {
 	s, full := &t.system, filepath.Join(t.root, rel)
 	parent := s.byPath[parentOf(rel)]
-	if s.exhausted || parent == nil && rel != "" {
+	if s.outOfWatches || parent == nil && rel != "" {
 		return
 	}
 	watch, err := unix.InotifyAddWatch(s.fd, full, events)
@@ -247,7 +247,7 @@ func (t *tree) watch(rel string) {
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENOTDIR):
 		return
 	case errors.Is(err, unix.ENOSPC), len(s.byWatch) >= maxWatches():
-		s.exhausted = true
+		s.outOfWatches = true
 		return
 	case err != nil, !isLocal(full):
 		s.unwatched[rel] = true

@@ -24,11 +24,11 @@ type Change struct {
 	Transient bool
 }
 
-// happened is what is known to have happened at a path.
-type happened uint8
+// eventKinds is what is known to have happened at a path.
+type eventKinds uint8
 
 const (
-	anythingBelow happened = 1 << iota
+	anythingBelow eventKinds = 1 << iota
 	made
 	written
 	deleted
@@ -40,8 +40,8 @@ type Reader struct {
 	wake chan struct{}
 
 	// Guarded by tree.mu.
-	pending map[string]happened
-	behind  bool // pending is not the whole truth
+	pending      map[string]eventKinds
+	missedEvents bool // pending is not the whole truth
 }
 
 // tree is a watched folder.
@@ -68,7 +68,7 @@ func Open(root string) *Reader {
 		t = &tree{root: root}
 		trees.byRoot[root] = t
 	}
-	r := &Reader{tree: t, wake: make(chan struct{}, 1), behind: true}
+	r := &Reader{tree: t, wake: make(chan struct{}, 1), missedEvents: true}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.readers = append(t.readers, r)
@@ -84,10 +84,10 @@ func (r *Reader) Drain() (changes []Change, complete bool) {
 	if slices.Contains(t.readers, r) {
 		t.catchUp()
 	} else {
-		r.behind = true
+		r.missedEvents = true
 	}
-	pending, behind := r.pending, r.behind
-	r.pending, r.behind = nil, false
+	pending, behind := r.pending, r.missedEvents
+	r.pending, r.missedEvents = nil, false
 	select {
 	case <-r.wake:
 	default:
@@ -99,7 +99,7 @@ func (r *Reader) Drain() (changes []Change, complete bool) {
 	return outermost(pending), true
 }
 
-func outermost(pending map[string]happened) []Change {
+func outermost(pending map[string]eventKinds) []Change {
 	all := make([]Change, 0, len(pending))
 	const transient = made | written | deleted
 	for path, what := range pending {
@@ -141,14 +141,14 @@ func (r *Reader) Close() {
 }
 
 // report tells every reader of a change. The path "" stands for everything.
-func (t *tree) report(path string, what happened) {
+func (t *tree) report(path string, what eventKinds) {
 	for _, r := range t.readers {
 		switch {
-		case r.behind:
+		case r.missedEvents:
 		case path == "" || len(r.pending) >= maxPending:
-			r.pending, r.behind = nil, true
+			r.pending, r.missedEvents = nil, true
 		case r.pending == nil:
-			r.pending = map[string]happened{path: what}
+			r.pending = map[string]eventKinds{path: what}
 		default:
 			r.pending[path] |= what
 		}

@@ -61,9 +61,9 @@ func (f Frame) Reply() Reply {
 	}
 }
 
-// Unreached is the reply to a call that got no session. The two tools that are there to say what is wrong
+// NoSessionReply is the reply to a call that got no session. The two tools that are there to say what is wrong
 // do so without failing.
-func Unreached(tool string, err error) Reply {
+func NoSessionReply(tool string, err error) Reply {
 	if fault.CodeOf(err) == fault.AppUnavailable {
 		switch tool {
 		case "belay_status":

@@ -75,8 +75,8 @@ func (f *ignoreFile) with(folder, path string) *ignoreFile {
 	return f
 }
 
-// verdict finds the last rule that matches, in the nearest file that has one.
-func (f *ignoreFile) verdict(path, name string, isFolder bool) (ignored, found bool) {
+// lastMatch finds the last rule that matches, in the nearest file that has one.
+func (f *ignoreFile) lastMatch(path, name string, isFolder bool) (ignored, found bool) {
 	for ; f != nil; f = f.outer {
 		rel, _ := paths.Below(f.folder, path)
 		for i := len(f.rules) - 1; i >= 0; i-- {
@@ -95,9 +95,9 @@ func (f *ignoreFile) verdict(path, name string, isFolder bool) (ignored, found b
 
 // Ignored reports whether a search leaves out an entry of the folder.
 func (in Ignores) Ignored(path, name string, isFolder bool) bool {
-	ignored, found := in.own.verdict(path, name, isFolder)
+	ignored, found := in.own.lastMatch(path, name, isFolder)
 	if !found {
-		ignored, _ = in.git.verdict(path, name, isFolder)
+		ignored, _ = in.git.lastMatch(path, name, isFolder)
 	}
 	return ignored
 }
@@ -132,7 +132,7 @@ func IgnoresAbove(p paths.Path, userFile string) (in Ignores) {
 		if in.Ignored(folder, filepath.Base(folder), true) {
 			in = Ignores{}
 		}
-		in = in.Enter(folder, userFile, holds(folder))
+		in = in.Enter(folder, userFile, containsName(folder))
 	}
 	if in.Ignored(p.Real, filepath.Base(p.Real), true) {
 		return Ignores{} // an ignored folder that is named on purpose is wanted whole
@@ -147,12 +147,12 @@ func matchesIgnoreRule(path string) bool {
 	userFile := UserIgnoreFile()
 	var in Ignores
 	for _, folder := range foldersAbove(top, path) {
-		if ignored, _ := in.git.verdict(folder, filepath.Base(folder), true); ignored {
+		if ignored, _ := in.git.lastMatch(folder, filepath.Base(folder), true); ignored {
 			return true
 		}
-		in = in.Enter(folder, userFile, holds(folder))
+		in = in.Enter(folder, userFile, containsName(folder))
 	}
-	ignored, _ := in.git.verdict(path, filepath.Base(path), false)
+	ignored, _ := in.git.lastMatch(path, filepath.Base(path), false)
 	return ignored
 }
 

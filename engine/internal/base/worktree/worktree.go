@@ -73,13 +73,13 @@ func (Disk) Names(folder string, limit int) []string {
 	return names
 }
 
-func holds(folder string) func(name string) bool {
+func containsName(folder string) func(name string) bool {
 	return func(name string) bool { return paths.Exists(filepath.Join(folder, name)) }
 }
 
 // repositoryTop returns the nearest folder at or above path that has a .git, or else the file system's root.
 func repositoryTop(path string) (top string, found bool) {
-	for !holds(path)(".git") {
+	for !containsName(path)(".git") {
 		if path == filepath.Dir(path) {
 			return path, false
 		}

@@ -10,7 +10,7 @@ func FuzzIgnore(f *testing.F) {
 	f.Add("a/**\n!*.go\n[\n\\", "a/b.go")
 	f.Fuzz(func(t *testing.T, content, name string) {
 		file := &ignoreFile{folder: "/", rules: parseIgnore(content + "\n!*\n")}
-		if ignored, _ := file.verdict("/"+name, "name", false); ignored {
+		if ignored, _ := file.lastMatch("/"+name, "name", false); ignored {
 			t.Fatal("the last rule did not win")
 		}
 	})

@@ -83,8 +83,8 @@ func Open(ctx context.Context, db *sql.DB, key []byte, changed func()) (*Log, er
 // Note adds an entry, which is written soon, and returns its seq.
 func (l *Log) Note(entry hostproto.Entry) int64 { return l.add(0, entry) }
 
-// Announce is Note for an entry that precedes a change. It is never dropped while the log can be written.
-func (l *Log) Announce(entry hostproto.Entry) (seq int64, err error) {
+// NoteBeforeChange is Note for an entry that precedes a change. It is never dropped while the log can be written.
+func (l *Log) NoteBeforeChange(entry hostproto.Entry) (seq int64, err error) {
 	seq = l.add(0, entry)
 	if seq != dropped {
 		return seq, nil
@@ -92,7 +92,7 @@ func (l *Log) Announce(entry hostproto.Entry) (seq int64, err error) {
 	if err := l.Flush(); err != nil {
 		return dropped, err
 	}
-	return l.Announce(entry)
+	return l.NoteBeforeChange(entry)
 }
 
 // Update gives an earlier entry a new state and effect state, and the code of err, which may be nil.

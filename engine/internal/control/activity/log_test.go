@@ -137,12 +137,12 @@ func TestAChangeIsRecordedEvenAfterAFullDiskHasFilledTheQueue(t *testing.T) {
 	must(t, err)
 	for l.Note(hostproto.Entry{}) != dropped {
 	}
-	if _, err := l.Announce(change); err == nil {
+	if _, err := l.NoteBeforeChange(change); err == nil {
 		t.Error("the change would have gone ahead unrecorded")
 	}
 	_, err = l.db.Exec("PRAGMA query_only = off")
 	must(t, err)
-	_, err = l.Announce(change)
+	_, err = l.NoteBeforeChange(change)
 	must(t, err)
 	if entries, err := l.List(t.Context(), hostproto.ActivityQuery{Limit: 1}); err != nil ||
 		entries[0].Tool != change.Tool {

@@ -64,7 +64,7 @@ func (a *Approver) Ask(ctx context.Context, q Question) (approved bool, err erro
 	}
 	entry := *q.Entry
 	entry.Decision, entry.State = string(policy.Ask), "awaiting_user"
-	seq, err := a.log.Announce(entry)
+	seq, err := a.log.NoteBeforeChange(entry)
 	if err != nil {
 		return false, notRecorded(err)
 	}
@@ -150,7 +150,7 @@ func (q Question) watch(ctx context.Context) (changed <-chan struct{}, err error
 
 // takeAnswer carries out an approval.
 func (q Question) takeAnswer(ctx context.Context, answer hostproto.Answer) error {
-	if err := q.stillHolds(ctx); err != nil {
+	if err := q.checkStillValid(ctx); err != nil {
 		return err
 	}
 	if answer.Choice == hostproto.Once || q.Save == nil {
@@ -160,10 +160,10 @@ func (q Question) takeAnswer(ctx context.Context, answer hostproto.Answer) error
 		return err
 	}
 	// Save may have waited for a confirmation. It has also withdrawn this card as covered, which ends ctx.
-	return q.stillHolds(context.WithoutCancel(ctx))
+	return q.checkStillValid(context.WithoutCancel(ctx))
 }
 
-func (q Question) stillHolds(ctx context.Context) error {
+func (q Question) checkStillValid(ctx context.Context) error {
 	var err error
 	if q.Recheck != nil {
 		err = q.Recheck(ctx)

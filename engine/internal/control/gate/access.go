@@ -20,7 +20,7 @@ func (a *attempt) refuseAndAsk(err error) (tool.Result, error) {
 	if a.call == nil || code != fault.ScopeDenied && code != fault.ToolOff {
 		return tool.Result{}, err
 	}
-	tried := clip.Line(attempted(a.tool.Name, a.sent), 300)
+	tried := clip.Line(describeAttempt(a.tool.Name, a.sent), 300)
 	id, denial := a.caller.AskForAccess(a.lackedAccess(err), a.call.Workspace.ID, tried)
 	cause, _, _ := strings.Cut(err.Error(), "; ")
 	switch {
@@ -71,10 +71,10 @@ func (g *Gate) watchAccess(
 		now.Permissions = permissionsOf(grant.Permissions)
 		if policy.Admit(rules, &now, facts, needed...).Verdict == policy.Deny || rules.SwitchedOff(facts) != "" ||
 			facts.Permission == policy.Terminal && grant.Shell != shell {
-			revoke(errAccessTaken)
+			revoke(errAccessRevoked)
 		}
 	})
 }
 
-var errAccessTaken = fault.ControlRevoked.Errorf(
+var errAccessRevoked = fault.ControlRevoked.Errorf(
 	"the owner took away a permission or switch that this call ran with; belay_status shows what is left")

@@ -27,16 +27,16 @@ type question struct {
 	diffHash [sha256.Size]byte // of the whole diff, of which evidence keeps only what the card shows
 	hidden   fault.Code        // why there is no evidence, where the agent may not learn that unasked
 
-	noWayBack string
+	noCheckpointReason string
 }
 
 func (a *attempt) question(ctx context.Context) (question, error) {
 	q := question{effect: a.plan.Effect, summary: a.plan.Summary, classes: a.decision.Classes, folder: a.call.Folder}
-	q.noWayBack = a.plan.NoWayBack
+	q.noCheckpointReason = a.plan.NoCheckpointReason
 	if a.plan.Evidence == nil {
 		return q, nil
 	}
-	evidence, err := guard(func() (tool.Evidence, error) { return a.plan.Evidence(ctx) })
+	evidence, err := catchPanic(func() (tool.Evidence, error) { return a.plan.Evidence(ctx) })
 	if err != nil && (evidence.HoldsSecret || a.sensitive()) {
 		// "old does not match" would let an agent guess a secret, one unasked call after another.
 		q.hidden = fault.CodeOf(err)
@@ -82,7 +82,7 @@ func (a *attempt) ask(op *operation.Operation, raised func()) (*tool.Evidence, e
 	case err != nil:
 		return nil, err
 	case !approved:
-		if err := a.judge(op.Context); err != nil || a.decision.Verdict == policy.Run {
+		if err := a.planAndDecide(op.Context); err != nil || a.decision.Verdict == policy.Run {
 			return nil, err
 		}
 		return nil, approval.ErrStale
@@ -96,13 +96,14 @@ func (a *attempt) ask(op *operation.Operation, raised func()) (*tool.Evidence, e
 // decideAgain judges a call whose card waits.
 func (a attempt) decideAgain(ctx context.Context) (policy.Decision, error) {
 	before := a.decision
-	err := a.judge(ctx)
+	err := a.planAndDecide(ctx)
 	switch now := a.decision; {
 	case now.Verdict == policy.Deny, fault.CodeOf(err) == fault.WorkspaceDenied:
 		return now, err
 	case err != nil:
 		return before, nil // the answer will find it void
-	case now.Verdict == policy.Ask && (now.Line < before.Line || !slices.Equal(now.Classes, before.Classes)):
+	case now.Verdict == policy.Ask &&
+		(now.Precedence < before.Precedence || !slices.Equal(now.Classes, before.Classes)):
 		return now, approval.ErrStale
 	}
 	return a.decision, nil
@@ -110,7 +111,7 @@ func (a attempt) decideAgain(ctx context.Context) (policy.Decision, error) {
 
 // checkUnchanged plans and decides again, and fails unless the owner was asked about just this.
 func (a *attempt) checkUnchanged(ctx context.Context, asked question) error {
-	err := a.judge(ctx)
+	err := a.planAndDecide(ctx)
 	if a.decision.Verdict == policy.Deny || fault.CodeOf(err) == fault.WorkspaceDenied {
 		return err
 	}

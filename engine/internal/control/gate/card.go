@@ -41,7 +41,7 @@ func (a *attempt) card(q question) hostproto.Request {
 			card.Details = append(card.Details, hostproto.Detail{Label: label, Text: text})
 		}
 	}
-	add("No way back", q.noWayBack)
+	add("No way back", q.noCheckpointReason)
 	for _, detail := range q.evidence.Details {
 		add(detail.Label, detail.Text)
 	}

@@ -21,9 +21,9 @@ const (
 	// each waits for its first command.
 	maxPrepared = 3
 	// A call that returns before its program has run for briefRun has not left it running: it has hardly
-	// started it. The changes of the first headStart then still count as the program's.
-	briefRun  = 200 * time.Millisecond
-	headStart = time.Second
+	// started it. The changes of the first startupTime then still count as the program's.
+	briefRun    = 200 * time.Millisecond
+	startupTime = time.Second
 )
 
 // PrepareCheckpoints begins the first checkpoints of a session that has just been paired.
@@ -33,7 +33,7 @@ func (g *Gate) PrepareCheckpoints(s *session.Session) {
 		return slices.Contains(needing, policy.Permission(name))
 	})
 	workspaces := s.Workspaces()
-	if runsPrograms && s.Level().Reaches(policy.Develop) && len(workspaces) <= maxPrepared {
+	if runsPrograms && s.Level().AtLeast(policy.Develop) && len(workspaces) <= maxPrepared {
 		for _, w := range workspaces {
 			g.Checkpoints.Prepare(s.Life, w.Path, s.ID)
 		}
@@ -51,21 +51,21 @@ func (a *attempt) needsCheckpoint(plan *tool.Plan) bool {
 	case policy.Terminal:
 		return len(plan.Commands) > 0 || a.tool.Name == "terminal_input" || a.tool.Name == "terminal_run"
 	case policy.GitWrite:
-		return !plan.Quiet
+		return !plan.NeverAsks
 	default:
 		return false
 	}
 }
 
-// weighCheckpoint sets a command's classes by whether it has a way back. With no checkpoint it is class
+// setClassesByCheckpoint sets a command's classes by whether it has a way back. With no checkpoint it is class
 // overwrite too. With one, what it is known to overwrite is only changed.
-func (a *attempt) weighCheckpoint(plan *tool.Plan) {
+func (a *attempt) setClassesByCheckpoint(plan *tool.Plan) {
 	if len(plan.Commands) == 0 || !a.needsCheckpoint(plan) {
 		return
 	}
 	root := a.call.Workspace.Path
-	plan.NoWayBack = a.gate.Checkpoints.Problem(root)
-	if plan.NoWayBack != "" {
+	plan.NoCheckpointReason = a.gate.Checkpoints.Problem(root)
+	if plan.NoCheckpointReason != "" {
 		plan.Classes = append(plan.Classes, policy.Overwrite)
 		return
 	}
@@ -90,14 +90,14 @@ func (a *attempt) actWithCheckpoints(op *operation.Operation, run *tool.Run) (to
 	a.gate.Checkpoints.Prepare(a.caller.Life, by.Root, by.Session)
 	step, err := a.gate.Checkpoints.Start(op.Context, by, a.writesOutside()...)
 	if err != nil {
-		return a.actWithNoWayBack(op.Context, run, err)
+		return a.actWithoutCheckpoint(op.Context, run, err)
 	}
 	stop := followWaiters(op, step, a.arguments.Wait)
 	result, err := a.act(op.Context, run)
 	stop()
 	end := step.End
 	if result.Fields["leftRunning"] == true || result.Fields["running"] == true {
-		end = step.EndButRunsOn
+		end = step.EndWithProgramsRunning
 	}
 	report, fields := end(), tool.Fields{}
 	if report.Changed > 0 {
@@ -112,14 +112,14 @@ func (a *attempt) actWithCheckpoints(op *operation.Operation, run *tool.Run) (to
 	return withFields(result, fields), err
 }
 
-// actWithNoWayBack runs a call whose checkpoint failed, if it was judged to have none or would run so too.
-func (a *attempt) actWithNoWayBack(ctx context.Context, run *tool.Run, why error) (tool.Result, error) {
+// actWithoutCheckpoint runs a call whose checkpoint failed, if it was judged to have none or would run so too.
+func (a *attempt) actWithoutCheckpoint(ctx context.Context, run *tool.Run, why error) (tool.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
-	if a.plan.NoWayBack == "" && len(a.plan.Commands) > 0 {
+	if a.plan.NoCheckpointReason == "" && len(a.plan.Commands) > 0 {
 		again := *a
-		if err := again.judge(ctx); err != nil {
+		if err := again.planAndDecide(ctx); err != nil {
 			return tool.Result{}, err
 		}
 		if again.decision.Verdict != policy.Run {
@@ -138,7 +138,7 @@ func (a *attempt) actWithNoWayBack(ctx context.Context, run *tool.Run, why error
 // writesOutside returns the paths beyond the workspace that the plan lets a command write.
 func (a *attempt) writesOutside() (outside []string) {
 	for _, access := range a.plan.Paths {
-		if policy.Change.Stops(access.Class) && !paths.Inside(a.call.Workspace.Path, access.Real) &&
+		if policy.Change.AlsoBlocks(access.Class) && !paths.Inside(a.call.Workspace.Path, access.Real) &&
 			!paths.Inside("/dev", access.Real) {
 			outside = append(outside, access.Real)
 		}
@@ -159,7 +159,7 @@ func withFields(result tool.Result, more tool.Fields) tool.Result {
 func followWaiters(op *operation.Operation, step *checkpoint.Step, wait time.Duration) (stop func()) {
 	var mu sync.Mutex
 	started, awaited := time.Now(), false
-	timer := time.AfterFunc(max(wait, headStart), func() {
+	timer := time.AfterFunc(max(wait, startupTime), func() {
 		mu.Lock()
 		defer mu.Unlock()
 		if !awaited {
@@ -171,13 +171,13 @@ func followWaiters(op *operation.Operation, step *checkpoint.Step, wait time.Dur
 		defer mu.Unlock()
 		awaited = now
 		switch ran := time.Since(started); {
-		case awaited && !op.Yielded():
+		case awaited && !op.RepliedEarly():
 			step.Resume()
 		case awaited:
-		case op.Yielded() || ran >= briefRun:
+		case op.RepliedEarly() || ran >= briefRun:
 			step.Pause()
 		default:
-			timer.Reset(headStart - ran)
+			timer.Reset(startupTime - ran)
 		}
 	})
 	return func() {

@@ -16,7 +16,7 @@ var needFolder = []policy.Permission{
 
 // findFolder notes which folder is at the workspace's path now, and fails if the call needs one and there is none.
 func (a *attempt) findFolder() (err error) {
-	if a.tool.Needs != tool.AWorkspace {
+	if a.tool.Needs != tool.NeedsWorkspace {
 		return nil
 	}
 	a.call.Folder, err = paths.IdentifyFolder(a.call.Workspace.Path)

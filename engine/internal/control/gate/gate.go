@@ -69,8 +69,8 @@ func (g *Gate) Wait() { g.running.Wait() }
 // Caller is who makes a call.
 type Caller struct {
 	*session.Session
-	// Patient keeps a call from returning while its card waits, however long that takes.
-	Patient bool
+	// WaitsForAnswer keeps a call from returning while its card waits, however long that takes.
+	WaitsForAnswer bool
 	// Memory counts what the call holds. It may be nil.
 	Memory *memory.Call
 }
@@ -83,7 +83,7 @@ type attempt struct {
 	arguments tool.Arguments
 	sent      json.RawMessage // the arguments as they came
 
-	// Set by judge.
+	// Set by planAndDecide.
 	call     *tool.Call
 	plan     *tool.Plan
 	decision policy.Decision
@@ -91,7 +91,7 @@ type attempt struct {
 
 // Call takes a call through the gate. If ctx ends first, what the call started is cancelled.
 func (g *Gate) Call(ctx context.Context, caller Caller, name string, arguments json.RawMessage) wire.Reply {
-	result, err := guard(func() (tool.Result, error) { return g.call(ctx, caller, name, arguments) })
+	result, err := catchPanic(func() (tool.Result, error) { return g.call(ctx, caller, name, arguments) })
 	return reply(result, err)
 }
 
@@ -103,7 +103,7 @@ func (g *Gate) call(
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if pending, err := caller.Pair(); a.tool.Needs != tool.Nothing && (pending != nil || err != nil) {
+	if pending, err := caller.Pair(); a.tool.Needs != tool.NeedsNothing && (pending != nil || err != nil) {
 		if err != nil {
 			return tool.Result{}, a.refuse(err)
 		}
@@ -120,10 +120,10 @@ func (g *Gate) call(
 			"that retryEpoch is from an earlier connection, so the call may have run; " +
 				"check, then get a new one from belay_connect"))
 	}
-	if a.arguments.RequestKey != "" && !a.tool.Immediate && a.tool.Needs != tool.Nothing {
-		return a.keyed(ctx)
+	if a.arguments.RequestKey != "" && !a.tool.Immediate && a.tool.Needs != tool.NeedsNothing {
+		return a.callWithRetryKey(ctx)
 	}
-	if err := a.judge(ctx); err != nil {
+	if err := a.planAndDecide(ctx); err != nil {
 		return a.refuseAndAsk(err)
 	}
 	if (a.tool.ReadOnly || a.tool.Immediate) && a.decision.Verdict == policy.Run {
@@ -133,7 +133,7 @@ func (g *Gate) call(
 	if err != nil {
 		return tool.Result{}, a.refuse(err)
 	}
-	return a.operate(ctx, op)
+	return a.startOperation(ctx, op)
 }
 
 func (a *attempt) immediately(ctx context.Context) (tool.Result, error) {
@@ -141,10 +141,10 @@ func (a *attempt) immediately(ctx context.Context) (tool.Result, error) {
 	defer cancel()
 	defer context.AfterFunc(a.caller.Life, cancel)()
 	run := &tool.Run{
-		Sensitive: a.sensitive(),
-		Meanwhile: func(func() tool.Result) {},
-		Yield:     func() {},
-		Effect:    func(tool.EffectState) {},
+		Sensitive:   a.sensitive(),
+		SetProgress: func(func() tool.Result) {},
+		ReplyEarly:  func() {},
+		Effect:      func(tool.EffectState) {},
 	}
 	result, err := a.act(ctx, run)
 	if err != nil && a.caller.Life.Err() != nil {
@@ -159,7 +159,7 @@ func (a *attempt) immediately(ctx context.Context) (tool.Result, error) {
 }
 
 func (a *attempt) act(ctx context.Context, run *tool.Run) (tool.Result, error) {
-	result, err := guard(func() (tool.Result, error) { return a.plan.Act(ctx, run) })
+	result, err := catchPanic(func() (tool.Result, error) { return a.plan.Act(ctx, run) })
 	return redacted(result, run.Sensitive), err
 }
 
@@ -170,12 +170,12 @@ func (a *attempt) refuse(err error) error {
 	entry := a.entry()
 	entry.Decision, entry.Code = string(policy.Deny), string(fault.CodeOf(err))
 	entry.Reason = a.refusalReason(err)
-	if a.call == nil && a.tool.Needs == tool.AWorkspace {
-		workspace, _ := a.caller.Pick(a.caller.Workspaces(), a.arguments.WorkspaceID) // there may be none
+	if a.call == nil && a.tool.Needs == tool.NeedsWorkspace {
+		workspace, _ := a.caller.PickWorkspace(a.caller.Workspaces(), a.arguments.WorkspaceID) // there may be none
 		entry.WorkspaceID, entry.Project = workspace.ID, workspace.Path
 	}
 	if entry.Summary == "" {
-		entry.Summary = attempted(a.tool.Name, a.sent)
+		entry.Summary = describeAttempt(a.tool.Name, a.sent)
 	}
 	a.gate.Activity.Note(entry)
 	return err
@@ -196,8 +196,8 @@ func (a *attempt) entry() hostproto.Entry {
 	return entry
 }
 
-// guard keeps a panic to the call that caused it.
-func guard[T any](work func() (T, error)) (result T, err error) {
+// catchPanic keeps a panic to the call that caused it.
+func catchPanic[T any](work func() (T, error)) (result T, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a call panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))

@@ -11,11 +11,11 @@ import (
 	"belay/engine/internal/tool"
 )
 
-// judge plans the call as things stand now, and decides it. A denial is an error.
-func (a *attempt) judge(ctx context.Context) (err error) {
+// planAndDecide plans the call as things stand now, and decides it. A denial is an error.
+func (a *attempt) planAndDecide(ctx context.Context) (err error) {
 	inForce, facts := a.gate.Rules.Current(), a.tool.Policy()
 	a.plan, a.decision = nil, policy.Decision{}
-	a.call, err = a.circumstances(inForce)
+	a.call, err = a.newCall(inForce)
 	if err != nil {
 		return err
 	}
@@ -26,7 +26,7 @@ func (a *attempt) judge(ctx context.Context) (err error) {
 	if err := a.findFolder(); err != nil {
 		return err
 	}
-	plan, err := guard(func() (*tool.Plan, error) { return a.tool.Plan(ctx, a.call, a.arguments) })
+	plan, err := catchPanic(func() (*tool.Plan, error) { return a.tool.Plan(ctx, a.call, a.arguments) })
 	if err != nil {
 		// That the tool is off matters more than what is wrong with its arguments.
 		if code := fault.CodeOf(err); code != fault.LevelDenied && code != fault.ScopeDenied {
@@ -36,27 +36,27 @@ func (a *attempt) judge(ctx context.Context) (err error) {
 		}
 		return err
 	}
-	a.weighCheckpoint(plan)
+	a.setClassesByCheckpoint(plan)
 	a.plan, a.decision = plan, policy.Decide(inForce, a.call.Subject, facts, &plan.Effect)
 	return a.decision.Err()
 }
 
-func (a *attempt) circumstances(inForce *policy.CompiledRules) (*tool.Call, error) {
+func (a *attempt) newCall(inForce *policy.CompiledRules) (*tool.Call, error) {
 	c := a.caller
 	call := &tool.Call{Tool: a.tool.Name, Session: c.Describe(), Rules: inForce, Wait: a.arguments.Wait}
 	call.Memory = c.Memory
 	subject := a.gate.SubjectOf(c.Session, call.Session.Grant)
-	subject.Paired = subject.Paired || a.tool.Needs == tool.Nothing
+	subject.Paired = subject.Paired || a.tool.Needs == tool.NeedsNothing
 	granted := c.Workspaces()
-	if c.For != nil {
-		tools, all, _ := inForce.ProfileTools(c.For.Registration.Profile)
+	if c.OnBehalfOf != nil {
+		tools, all, _ := inForce.ProfileTools(c.OnBehalfOf.Registration.Profile)
 		if !all && !slices.Contains(tools, call.Tool) {
 			return nil, fault.ProfileDenied.Errorf("%s%s is not in the profile of the agent that started this turn",
 				tool.Prefix, call.Tool)
 		}
 	}
-	workspace, err := c.Pick(granted, a.arguments.WorkspaceID)
-	if a.tool.Needs == tool.AWorkspace && subject.Paired {
+	workspace, err := c.PickWorkspace(granted, a.arguments.WorkspaceID)
+	if a.tool.Needs == tool.NeedsWorkspace && subject.Paired {
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +87,7 @@ func (g *Gate) Explain(
 	if err != nil {
 		return hostproto.Explanation{}, err
 	}
-	err = a.judge(ctx)
+	err = a.planAndDecide(ctx)
 	e := hostproto.Explanation{
 		Decision:    string(a.decision.Verdict),
 		Reason:      a.decision.Reason,

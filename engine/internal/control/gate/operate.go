@@ -12,10 +12,10 @@ import (
 	"belay/engine/internal/tool"
 )
 
-// keyed claims the retry key before planning, so that twins which arrive together act once, and so that
+// callWithRetryKey claims the retry key before planning, so that twins which arrive together act once, and so that
 // a retry is not judged against a world that its first try has changed.
-func (a *attempt) keyed(ctx context.Context) (tool.Result, error) {
-	workspace, _ := a.caller.Pick(a.caller.Workspaces(), a.arguments.WorkspaceID) // judge reports a failure
+func (a *attempt) callWithRetryKey(ctx context.Context) (tool.Result, error) {
+	workspace, _ := a.caller.PickWorkspace(a.caller.Workspaces(), a.arguments.WorkspaceID) // judge reports a failure
 	op, fresh, err := a.caller.Operations.Begin(a.arguments.RequestKey, a.arguments.Digest(a.tool.Name, workspace.ID))
 	if err != nil {
 		return tool.Result{}, a.refuse(err)
@@ -24,16 +24,16 @@ func (a *attempt) keyed(ctx context.Context) (tool.Result, error) {
 		op.Wait(ctx, a.arguments.Wait, true)
 		return op.Report()
 	}
-	if err := a.judge(ctx); err != nil {
+	if err := a.planAndDecide(ctx); err != nil {
 		op.ReleaseKey()
 		op.Finish(tool.Result{}, err, func(operation.State, tool.EffectState, error) {})
 		return a.refuseAndAsk(err)
 	}
-	return a.operate(ctx, op)
+	return a.startOperation(ctx, op)
 }
 
-// operate carries a judged call on as an operation, and waits for it as long as the caller will.
-func (a *attempt) operate(ctx context.Context, op *operation.Operation) (tool.Result, error) {
+// startOperation carries a judged call on as an operation, and waits for it as long as the caller will.
+func (a *attempt) startOperation(ctx context.Context, op *operation.Operation) (tool.Result, error) {
 	wait := a.arguments.Wait
 	shown := make(chan struct{})
 	done := a.caller.Memory.Use()
@@ -43,7 +43,7 @@ func (a *attempt) operate(ctx context.Context, op *operation.Operation) (tool.Re
 	})
 	select {
 	case <-shown:
-		for op.Wait(ctx, wait, true); a.caller.Patient && ctx.Err() == nil && op.Asking(); {
+		for op.Wait(ctx, wait, true); a.caller.WaitsForAnswer && ctx.Err() == nil && op.Asking(); {
 			op.Wait(ctx, max(wait, time.Second), true)
 		}
 	case <-ctx.Done():
@@ -62,11 +62,11 @@ func (a *attempt) runOperation(op *operation.Operation, shown chan struct{}) {
 	if asks {
 		entry.State = string(operation.AwaitingUser)
 	}
-	seq, unrecorded := log.Announce(entry)
+	seq, unrecorded := log.NoteBeforeChange(entry)
 	show := sync.OnceFunc(func() { close(shown) })
 	defer show()
-	result, err := guard(func() (_ tool.Result, err error) {
-		run := &tool.Run{Operation: op.ID, Yield: op.Yield, Effect: op.Effect}
+	result, err := catchPanic(func() (_ tool.Result, err error) {
+		run := &tool.Run{Operation: op.ID, ReplyEarly: op.ReplyEarly, Effect: op.Effect}
 		if asks {
 			run.Approved, err = a.ask(op, show)
 			if err != nil {
@@ -74,7 +74,7 @@ func (a *attempt) runOperation(op *operation.Operation, shown chan struct{}) {
 			}
 			log.Update(seq, string(operation.Running), string(tool.None), nil)
 		}
-		if err := cmp.Or(unrecorded, log.Flush()); err != nil && !a.plan.Quiet && !a.tool.ReadOnly {
+		if err := cmp.Or(unrecorded, log.Flush()); err != nil && !a.plan.NeverAsks && !a.tool.ReadOnly {
 			return tool.Result{}, fault.Failed.Errorf(
 				"nothing was done, because Belay cannot record it (%v); is the disk full?", err)
 		}
@@ -83,8 +83,8 @@ func (a *attempt) runOperation(op *operation.Operation, shown chan struct{}) {
 			return tool.Result{}, err
 		}
 		run.Sensitive = a.sensitive()
-		run.Meanwhile = func(report func() tool.Result) {
-			op.Meanwhile(func() tool.Result { return redacted(report(), run.Sensitive) })
+		run.SetProgress = func(report func() tool.Result) {
+			op.SetProgress(func() tool.Result { return redacted(report(), run.Sensitive) })
 		}
 		op.Start()
 		show()

@@ -20,9 +20,9 @@ var toolVerbs = map[string]string{
 	"files_search": "search", "browser_open": "open", "project_open": "open the project",
 }
 
-// attempted says what a call tried that was refused before it had a plan. It takes only the arguments that
+// describeAttempt says what a call tried that was refused before it had a plan. It takes only the arguments that
 // name something, never those that hold a file's text.
-func attempted(tool string, arguments json.RawMessage) string {
+func describeAttempt(tool string, arguments json.RawMessage) string {
 	var named struct {
 		Argv, Paths                []string
 		Command, Action, Path, URL string

@@ -21,7 +21,7 @@ func redacted(result tool.Result, sensitive bool) tool.Result {
 	}
 	scrub := redact.Text
 	if sensitive {
-		scrub = redact.Own
+		scrub = redact.OwnTokens
 	}
 	fields := make(tool.Fields, len(result.Fields)+1)
 	maps.Copy(fields, result.Fields)

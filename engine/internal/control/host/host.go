@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// gap is the least time between two notifications, so that a busy agent costs the host little.
-	gap = 25 * time.Millisecond
+	// notifyInterval is the least time between two notifications, so that a busy agent costs the host little.
+	notifyInterval = 25 * time.Millisecond
 	// A system dialog that nobody answers is a refusal.
-	confirmPatience = 5 * time.Minute
+	confirmTimeout = 5 * time.Minute
 )
 
 // Link reaches the host once one is attached. The zero value is not usable; see New.
@@ -55,7 +55,7 @@ func (l *Link) Attach(ctx context.Context, conn *hostproto.Conn) {
 			if show != nil {
 				_ = conn.Notify(ctx, "show", show)
 			}
-			time.Sleep(gap)
+			time.Sleep(notifyInterval)
 		}
 	}()
 }
@@ -96,9 +96,9 @@ func (l *Link) Call(ctx context.Context, method string, params, result any) erro
 // Confirm has the host show a system dialog. Anything but a yes is an error. The dialog is withdrawn when
 // ctx ends, or when the page that asked for the change has gone.
 func (l *Link) Confirm(ctx context.Context, c hostproto.Confirmation) error {
-	ctx, stop := hostproto.WhileAwaited(ctx)
+	ctx, stop := hostproto.UntilAbandoned(ctx)
 	defer stop()
-	ctx, cancel := context.WithTimeoutCause(ctx, confirmPatience, errors.New("nobody answered in time"))
+	ctx, cancel := context.WithTimeoutCause(ctx, confirmTimeout, errors.New("nobody answered in time"))
 	defer cancel()
 	var answer hostproto.Confirmed
 	err := l.Call(ctx, "confirm", c, &answer)

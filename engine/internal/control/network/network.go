@@ -135,7 +135,7 @@ func (g *guard) Record(d policy.Destination, command string, decision policy.Dec
 		g.tellRefused(d, decision.Err())
 		return nil
 	}
-	_, err := g.Activity.Announce(entry)
+	_, err := g.Activity.NoteBeforeChange(entry)
 	if err == nil {
 		err = g.Activity.Flush()
 	}

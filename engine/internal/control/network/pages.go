@@ -37,7 +37,7 @@ type pagesGuard struct {
 func (g pagesGuard) Decide(d policy.Destination) policy.Decision {
 	rules, folders := g.Rules.Current(), g.pages.Folders()
 	decision := g.guard.Decide(d)
-	if decision.Line == policy.LineSession {
+	if decision.Precedence == policy.BySession {
 		return decision
 	}
 	// The card's grant names the first folder, and is meant for the whole browser.

@@ -36,13 +36,13 @@ type Operation struct {
 	// Context ends when the operation is cancelled or its session ends.
 	Context context.Context
 
-	table   *Table
-	key     string
-	cancel  context.CancelCauseFunc
-	done    chan struct{}
-	yielded chan struct{}
-	yield   sync.Once
-	waiters waiters
+	table          *Table
+	key            string
+	cancel         context.CancelCauseFunc
+	done           chan struct{}
+	repliedEarly   chan struct{}
+	replyEarlyOnce sync.Once
+	waiters        waiters
 
 	mu        sync.Mutex
 	state     State
@@ -73,14 +73,14 @@ func (o *Operation) Asking() (asking bool) {
 // Start marks the operation as running.
 func (o *Operation) Start() { o.update(func() { o.state, o.requestID = Running, "" }) }
 
-// Meanwhile sets how the operation reports itself before it ends.
-func (o *Operation) Meanwhile(report func() tool.Result) { o.update(func() { o.report = report }) }
+// SetProgress sets how the operation reports itself before it ends.
+func (o *Operation) SetProgress(report func() tool.Result) { o.update(func() { o.report = report }) }
 
 // Effect records how much has happened.
 func (o *Operation) Effect(effect tool.EffectState) { o.update(func() { o.effect = effect }) }
 
-// Yield ends the wait of the call that started the operation.
-func (o *Operation) Yield() { o.yield.Do(func() { close(o.yielded) }) }
+// ReplyEarly ends the wait of the call that started the operation.
+func (o *Operation) ReplyEarly() { o.replyEarlyOnce.Do(func() { close(o.repliedEarly) }) }
 
 // Cancel asks the operation to stop.
 func (o *Operation) Cancel() { o.cancel(errCancelled) }
@@ -108,18 +108,18 @@ func (o *Operation) Finish(result tool.Result, err error, record func(State, too
 	}
 	record(o.state, o.effect, o.err)
 	o.mu.Unlock()
-	o.table.retire(o, len(result.Body)+len(result.Image))
+	o.table.moveToFinished(o, len(result.Body)+len(result.Image))
 	close(o.done)
 	o.cancel(nil)
 }
 
-// Wait waits until the operation ends, for at most limit. With yielding it also returns at a Yield.
-func (o *Operation) Wait(ctx context.Context, limit time.Duration, yielding bool) {
+// Wait waits until the operation ends, for at most limit. With early it also returns at a ReplyEarly.
+func (o *Operation) Wait(ctx context.Context, limit time.Duration, early bool) {
 	var yielded chan struct{}
-	if yielding {
-		yielded = o.yielded
+	if early {
+		yielded = o.repliedEarly
 	}
-	if limit > 0 || yielding {
+	if limit > 0 || early {
 		o.waiters.add(1)
 		defer o.waiters.add(-1)
 	}

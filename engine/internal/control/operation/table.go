@@ -28,13 +28,13 @@ type Table struct {
 
 	mu       sync.Mutex
 	byID     map[string]*Operation
-	finished []retired
+	finished []finishedEntry
 	bytes    int
 	keys     map[string]keyed
 	keyOrder []string
 }
 
-type retired struct {
+type finishedEntry struct {
 	id   string
 	size int
 }
@@ -73,7 +73,7 @@ func (t *Table) Begin(key string, digest [sha256.Size]byte) (op *Operation, fres
 	}
 	op = &Operation{
 		ID: store.NewID("op"), table: t, key: key, state: Queued, effect: tool.None,
-		done: make(chan struct{}), yielded: make(chan struct{}),
+		done: make(chan struct{}), repliedEarly: make(chan struct{}),
 	}
 	op.Context, op.cancel = context.WithCancelCause(t.life)
 	t.byID[op.ID] = op
@@ -98,10 +98,10 @@ func (o *Operation) ReleaseKey() {
 	}
 }
 
-func (t *Table) retire(op *Operation, size int) {
+func (t *Table) moveToFinished(op *Operation, size int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.finished, t.bytes = append(t.finished, retired{op.ID, size}), t.bytes+size
+	t.finished, t.bytes = append(t.finished, finishedEntry{op.ID, size}), t.bytes+size
 	for len(t.finished) > MaxFinished || t.bytes > maxResults && len(t.finished) > 1 {
 		delete(t.byID, t.finished[0].id)
 		t.finished, t.bytes = t.finished[1:], t.bytes-t.finished[0].size

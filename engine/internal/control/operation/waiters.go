@@ -4,9 +4,9 @@ import "sync"
 
 // waiters counts the calls that wait for an operation.
 type waiters struct {
-	mu    sync.Mutex
-	count int
-	tell  func(awaited bool)
+	mu       sync.Mutex
+	count    int
+	onChange func(awaited bool)
 }
 
 // WatchWaiters has tell called when the first call starts to wait for the operation, and before the last one
@@ -15,7 +15,7 @@ func (o *Operation) WatchWaiters(tell func(awaited bool)) {
 	w := &o.waiters
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.tell = tell
+	w.onChange = tell
 	if tell != nil && w.count > 0 {
 		tell(true)
 	}
@@ -26,15 +26,15 @@ func (w *waiters) add(delta int) {
 	defer w.mu.Unlock()
 	was := w.count > 0
 	w.count += delta
-	if is := w.count > 0; is != was && w.tell != nil {
-		w.tell(is)
+	if is := w.count > 0; is != was && w.onChange != nil {
+		w.onChange(is)
 	}
 }
 
-// Yielded reports whether the operation has ended its first call's wait, as a server does once it is up.
-func (o *Operation) Yielded() bool {
+// RepliedEarly reports whether the operation has ended its first call's wait, as a server does once it is up.
+func (o *Operation) RepliedEarly() bool {
 	select {
-	case <-o.yielded:
+	case <-o.repliedEarly:
 		return true
 	default:
 		return false

@@ -9,9 +9,9 @@ import (
 	"belay/engine/hostproto"
 )
 
-// leastShown is how long a confirmation waits before a newer change can withdraw it. No person answers
+// minShowTime is how long a confirmation waits before a newer change can withdraw it. No person answers
 // so soon, but a host that is a program does, and it may make several changes at once.
-const leastShown = 300 * time.Millisecond
+const minShowTime = 300 * time.Millisecond
 
 var (
 	errNewerChange = errors.New("a newer change took its place")
@@ -56,7 +56,7 @@ func (s *Store) confirmAndApply(ctx context.Context, change Change, lines []stri
 	case <-ctx.Done():
 		return withdrawn(ctx)
 	}
-	watch := time.AfterFunc(leastShown, func() {
+	watch := time.AfterFunc(minShowTime, func() {
 		select {
 		case <-own.replaced:
 			cancel(errNewerChange)
@@ -74,7 +74,7 @@ func (s *Store) confirmAndApply(ctx context.Context, change Change, lines []stri
 	if err != nil {
 		return err
 	}
-	if more, err := s.try(change, lines); err != nil || more == nil {
+	if more, err := s.applyIfConfirmed(change, lines); err != nil || more == nil {
 		return err
 	}
 	return errors.New("nothing was changed, because the rules changed while the dialog was open; try again")

@@ -25,7 +25,7 @@ const (
 	fileName     = "rules.json"
 	lastGoodName = "rules.last-good.json"
 	maxFile      = 64 << 20
-	keptAside    = 10
+	maxSetAside  = 10
 )
 
 // version is that of the files that are written. Version 2 has more kinds of rule, which a Belay that knows
@@ -120,7 +120,7 @@ func (s *Store) load() error {
 	case problem == nil && serial < copySerial:
 		problem = errors.New("was replaced by an older one")
 	case problem == nil:
-		s.enact(rules)
+		s.setCurrent(rules)
 		if copyProblem != nil || copySerial < serial || stored.Version < version {
 			_ = s.save(&rules) // renews the copy and the version; with a full disk the rules still hold
 		}
@@ -161,7 +161,7 @@ const restrictionsKept = "Blocks, sensitive patterns and Always ask are kept"
 func (s *Store) fallBack(good *policy.Rules, problem error, outcome string) {
 	kept := restrictions(good)
 	kept.Profiles = good.Profiles // without its profile a registration could call nothing
-	s.enact(kept)
+	s.setCurrent(kept)
 	notice := fmt.Sprintf("On %s Belay found that its rules file %v. %s. "+
 		"Auto, YOLO, allowances and every other loosening are off.",
 		time.Now().Format("2 Jan at 15:04:05"), problem, outcome)
@@ -181,7 +181,7 @@ func (s *Store) setAside(name string) string {
 		return ""
 	}
 	older, _ := fs.Glob(os.DirFS(s.Dir), name+".bad-*")
-	for _, old := range older[:max(0, len(older)-keptAside)] {
+	for _, old := range older[:max(0, len(older)-maxSetAside)] {
 		_ = os.Remove(filepath.Join(s.Dir, old))
 	}
 	return aside

@@ -169,8 +169,8 @@ type kind interface {
 // listKind is a kind of which there can be any number of rules.
 type listKind interface {
 	count(r *policy.Rules) int
-	// unshare gives r a list of its own, which can be changed.
-	unshare(r *policy.Rules)
+	// copyList gives r a list of its own, which can be changed.
+	copyList(r *policy.Rules)
 	// fill puts the rules that bear on a folder on its page.
 	fill(page *hostproto.RulesPage, r *policy.Rules, folder string)
 }
@@ -210,7 +210,7 @@ func clone(r *policy.Rules) policy.Rules {
 	c := *r
 	c.Switches, c.Folders = cloneMap(r.Switches), cloneMap(r.Folders)
 	for _, l := range listKinds() {
-		l.unshare(&c)
+		l.copyList(&c)
 	}
 	return c
 }

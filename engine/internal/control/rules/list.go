@@ -129,7 +129,7 @@ func (l list[R]) resetFolder(r *policy.Rules, folder string) {
 
 func (l list[R]) count(r *policy.Rules) int { return len(*l.of(r)) }
 
-func (l list[R]) unshare(r *policy.Rules) { *l.of(r) = slices.Clone(*l.of(r)) }
+func (l list[R]) copyList(r *policy.Rules) { *l.of(r) = slices.Clone(*l.of(r)) }
 
 func (l list[R]) fill(page *hostproto.RulesPage, r *policy.Rules, folder string) {
 	listed := []hostproto.Rule{}

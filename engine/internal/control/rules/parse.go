@@ -148,7 +148,7 @@ func isName(name string) bool {
 
 func (o *Op) addedProgram() (policy.AddedProgram, error) {
 	added := policy.AddedProgram{Level: policy.Level(o.Level), Name: o.Name}
-	if !added.Level.Reaches(policy.Develop) {
+	if !added.Level.AtLeast(policy.Develop) {
 		return added, errors.New("level must be develop or full")
 	}
 	if !isName(o.Name) {

@@ -125,7 +125,7 @@ func (ownProfiles) resetFolder(*policy.Rules, string) {}
 
 func (ownProfiles) count(r *policy.Rules) int { return len(r.Profiles) }
 
-func (ownProfiles) unshare(r *policy.Rules) { r.Profiles = slices.Clone(r.Profiles) }
+func (ownProfiles) copyList(r *policy.Rules) { r.Profiles = slices.Clone(r.Profiles) }
 
 func (ownProfiles) fill(page *hostproto.RulesPage, r *policy.Rules, _ string) {
 	for _, own := range r.Profiles {

@@ -29,7 +29,7 @@ type Options struct {
 // Store holds the rules in force.
 type Store struct {
 	Options
-	inForce atomic.Pointer[policy.CompiledRules]
+	current atomic.Pointer[policy.CompiledRules]
 	watcher *fsnotify.Watcher
 	stopped chan struct{}
 	dialog  chan struct{} // full while the host shows a confirmation
@@ -44,7 +44,7 @@ type Store struct {
 // Open loads the rules, and watches their file until Close.
 func Open(options Options) (*Store, error) {
 	s := &Store{Options: options, stopped: make(chan struct{}), dialog: make(chan struct{}, 1)}
-	s.inForce.Store(policy.Compile(policy.Rules{}))
+	s.current.Store(policy.Compile(policy.Rules{}))
 	if err := s.load(); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func Open(options Options) (*Store, error) {
 }
 
 // Current returns the rules in force.
-func (s *Store) Current() *policy.CompiledRules { return s.inForce.Load() }
+func (s *Store) Current() *policy.CompiledRules { return s.current.Load() }
 
 // Observe has observer called after every change, before the change returns.
 func (s *Store) Observe(observer func(before, after *policy.CompiledRules)) {
@@ -73,7 +73,7 @@ type Change struct {
 // Every change withdraws an earlier one that still waits for its confirmation.
 func (s *Store) Apply(ctx context.Context, change Change) error {
 	s.mu.Lock()
-	unconfirmed, err := s.try(change, nil)
+	unconfirmed, err := s.applyIfConfirmed(change, nil)
 	if err == nil && unconfirmed == nil {
 		s.replaceWaiting(nil)
 	}
@@ -84,9 +84,9 @@ func (s *Store) Apply(ctx context.Context, change Change) error {
 	return s.confirmAndApply(ctx, change, unconfirmed)
 }
 
-// try makes the change if confirmed holds all that it loosens, and otherwise returns all that it loosens.
+// applyIfConfirmed makes the change if confirmed holds all that it loosens, and otherwise returns all that it loosens.
 // It needs the store's lock.
-func (s *Store) try(change Change, confirmed []string) ([]string, error) {
+func (s *Store) applyIfConfirmed(change Change, confirmed []string) ([]string, error) {
 	before := s.Current()
 	after := clone(&before.Rules)
 	if err := change.Edit(&after); err != nil {
@@ -106,13 +106,13 @@ func (s *Store) try(change Change, confirmed []string) ([]string, error) {
 	if err := s.save(&after); err != nil {
 		return nil, fmt.Errorf("nothing was changed, because the rules could not be saved: %w", err)
 	}
-	s.enact(after)
+	s.setCurrent(after)
 	return nil, nil
 }
 
-func (s *Store) enact(rules policy.Rules) {
+func (s *Store) setCurrent(rules policy.Rules) {
 	after := s.Current().Recompile(rules)
-	before := s.inForce.Swap(after)
+	before := s.current.Swap(after)
 	for _, observer := range s.observers {
 		observer(before, after)
 	}

@@ -157,7 +157,7 @@ func TestResets(t *testing.T) {
 
 func TestRulesAreLimited(t *testing.T) {
 	f := open(t, t.TempDir(), true)
-	f.enact(policy.Rules{Added: make([]policy.AddedProgram, MaxRules-1)})
+	f.setCurrent(policy.Rules{Added: make([]policy.AddedProgram, MaxRules-1)})
 	must(t, f.change("", hostproto.RuleChange{Op: "sensitive.add", Pattern: "last"}))
 	if err := f.change("", hostproto.RuleChange{Op: "sensitive.add", Pattern: "more"}); err == nil ||
 		!strings.Contains(err.Error(), "20000 rules") {
@@ -183,7 +183,7 @@ func BenchmarkAddRule(b *testing.B) {
 			before := policy.Compile(stored)
 			op := Op{RuleChange: hostproto.RuleChange{Op: "block.add", Class: "read", Pattern: "one-more"}}
 			for b.Loop() {
-				s.inForce.Store(before)
+				s.current.Store(before)
 				if err := s.Apply(b.Context(), op.Change()); err != nil {
 					b.Fatal(err)
 				}

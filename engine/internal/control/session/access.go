@@ -72,7 +72,7 @@ func (s *Session) AskForAccess(access Access, workspaceID, tried string) (reques
 	parts := access.parts()
 	aboveLevel := func(p policy.Permission) bool { return !slices.Contains(s.Level().Permissions(), p) }
 	// A delegate holds only what two others hold, and a script has gone before anyone could answer.
-	if len(parts) == 0 || s.For != nil || s.Registration.Automation || !s.Paired() ||
+	if len(parts) == 0 || s.OnBehalfOf != nil || s.Registration.Automation || !s.Paired() ||
 		slices.ContainsFunc(access.Permissions, aboveLevel) {
 		return "", ErrNotAsked
 	}
@@ -136,7 +136,7 @@ func (s *Session) grantAccess(ctx context.Context, access Access) error {
 		}
 	}
 	s.Allow(access.Grants)
-	s.amend(func(g *hostproto.Grant) {
+	s.editGrant(func(g *hostproto.Grant) {
 		for _, permission := range access.Permissions {
 			if !slices.Contains(g.Permissions, string(permission)) {
 				g.Permissions = append(g.Permissions, string(permission))
@@ -158,13 +158,13 @@ func (s *Session) WithdrawNeedlessAccess() {
 	s.access.mu.Lock()
 	defer s.access.mu.Unlock()
 	for _, r := range s.access.raised {
-		if r.Waits() && s.holds(r.access) {
+		if r.Waits() && s.hasAccess(r.access) {
 			r.Withdraw(request.ErrCovered)
 		}
 	}
 }
 
-func (s *Session) holds(access Access) bool {
+func (s *Session) hasAccess(access Access) bool {
 	g := s.Grant()
 	if to, err := origin.Of(access.Origin); err == nil && !to.In(g.Origins) && !access.OriginIsOwn() {
 		return false

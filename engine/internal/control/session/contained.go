@@ -10,7 +10,7 @@ func isContained(g policy.SessionGrant) bool { return g.Contained }
 
 // CanContain reports whether the session could be granted contained work in a folder.
 func (s *Session) CanContain(folder string) bool {
-	return folder != "" && s.Level().Reaches(policy.Develop) && s.registry.Containable(folder)
+	return folder != "" && s.Level().AtLeast(policy.Develop) && s.registry.Containable(folder)
 }
 
 // AllowContainedWork grants contained work in each of the folders that has a sandbox and a checkpoint.

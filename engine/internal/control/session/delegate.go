@@ -13,17 +13,17 @@ import (
 // and ends with either. Being a session of its own, it reaches neither one's terminals, pages, artifacts,
 // operations or session grants.
 func (s *Session) Delegate(other *Session) (*Session, error) {
-	if s.For != nil || other.For != nil {
+	if s.OnBehalfOf != nil || other.OnBehalfOf != nil {
 		return nil, fault.ScopeDenied.Errorf("work on another's behalf cannot be passed on")
 	}
 	reg := s.Registration
 	reg.Label, reg.Roots = reg.Label+" for "+other.Registration.Label, both(reg.Roots, other.Registration.Roots)
-	if !other.Level().Reaches(s.Level()) {
+	if !other.Level().AtLeast(s.Level()) {
 		reg.Level = other.Registration.Level
 	}
 	// With the other's process, it is kept out of the terminal in which the other runs.
 	d := s.registry.newSession(s.Life, reg, other.PID)
-	d.of, d.For, d.since = s, other, time.Now()
+	d.delegateOf, d.OnBehalfOf, d.since = s, other, time.Now()
 	release := context.AfterFunc(other.Life, d.End)
 	context.AfterFunc(d.Life, func() { release() })
 	if err := s.registry.add(d); err != nil {
@@ -34,8 +34,8 @@ func (s *Session) Delegate(other *Session) (*Session, error) {
 	return d, nil
 }
 
-// common returns what a and b share, with what a delegate has made or been given since.
-func common(a, b, own hostproto.Grant) hostproto.Grant {
+// commonGrant returns what a and b share, with what a delegate has made or been given since.
+func commonGrant(a, b, own hostproto.Grant) hostproto.Grant {
 	g := hostproto.Grant{
 		WorkspaceIDs:  both(a.WorkspaceIDs, b.WorkspaceIDs, own.WorkspaceIDs...),
 		Permissions:   both(a.Permissions, b.Permissions),

@@ -35,7 +35,7 @@ func TestADelegateHoldsJustWhatBothHold(t *testing.T) {
 		a, b := grant.Draw(t, "a"), grant.Draw(t, "b")
 		for _, item := range append([]string{"bash", "zsh"}, items...) {
 			inA, inB := holds(a, item), holds(b, item)
-			for kind, held := range holds(common(a, b, hostproto.Grant{}), item) {
+			for kind, held := range holds(commonGrant(a, b, hostproto.Grant{}), item) {
 				if held != (inA[kind] && inB[kind]) {
 					t.Fatalf("%q in list %d: %v", item, kind, held)
 				}

@@ -28,11 +28,11 @@ func (s *Session) Pair() (*request.Pending, error) {
 	if s.Paired() {
 		return nil, nil
 	}
-	if s.For != nil {
-		if s.Life.Err() != nil || !s.For.Paired() {
+	if s.OnBehalfOf != nil {
+		if s.Life.Err() != nil || !s.OnBehalfOf.Paired() {
 			return nil, ErrStopped
 		}
-		return s.of.Pair()
+		return s.delegateOf.Pair()
 	}
 	s.pairing.Lock()
 	defer s.pairing.Unlock()
@@ -46,7 +46,7 @@ func (s *Session) Pair() (*request.Pending, error) {
 	case s.Paired():
 		return nil, nil
 	case r.Rules().YOLO:
-		s.pair(r.everything(s.Level()), true)
+		s.pair(r.fullGrant(s.Level()), true)
 		return nil, nil
 	case stands:
 		s.pair(standing, false)
@@ -70,14 +70,14 @@ func (s *Session) pair(grant hostproto.Grant, yolo bool) {
 }
 
 func (s *Session) ask() (_ *request.Pending, err error) {
-	if s.asking != nil {
+	if s.pairingRequest != nil {
 		select {
-		case <-s.asking.Done():
-			if s.asking.Err() == nil {
+		case <-s.pairingRequest.Done():
+			if s.pairingRequest.Err() == nil {
 				return nil, nil
 			}
-			refused := s.asking
-			s.asking, s.refusals = nil, s.refusals+1
+			refused := s.pairingRequest
+			s.pairingRequest, s.refusals = nil, s.refusals+1
 			if s.refusals >= refusalsBeforePause {
 				s.pausedUntil = time.Now().Add(askingPause)
 			}
@@ -85,7 +85,7 @@ func (s *Session) ask() (_ *request.Pending, err error) {
 				return nil, refused.Err() // the agent reads it before it can ask again
 			}
 		default:
-			return s.asking, nil
+			return s.pairingRequest, nil
 		}
 	}
 	if wait := time.Until(s.pausedUntil); wait > 0 {
@@ -97,13 +97,13 @@ func (s *Session) ask() (_ *request.Pending, err error) {
 		Kind: hostproto.KindPairing, Choices: []string{hostproto.Deny, hostproto.ForSession},
 		Summary:   fmt.Sprintf("%s wants to connect at the %s level", reg.Label, reg.Level),
 		SessionID: s.ID, Label: reg.Label, Number: s.Number, Level: reg.Level, Chain: s.Chain,
-		Commands: r.Commands(s.Level()), Permissions: r.everything(s.Level()).Permissions, Suggested: r.suggest(s),
+		Commands: r.Commands(s.Level()), Permissions: r.fullGrant(s.Level()).Permissions, Suggested: r.suggest(s),
 	}
 	if s.canBeRemembered() {
 		card.Choices = append(card.Choices, hostproto.Remember)
 		card.Remembers = reg.Label + " pairs like this by itself from now on"
 	}
-	if s.Level().Reaches(policy.Develop) {
+	if s.Level().AtLeast(policy.Develop) {
 		card.Details = append(card.Details, hostproto.Detail{
 			Label: "Level", Text: "Build tools and the project's own programs can run any code.",
 		})
@@ -116,8 +116,8 @@ func (s *Session) ask() (_ *request.Pending, err error) {
 			Label: "Automation", Text: "Every script with this token is paired until Belay quits.",
 		})
 	}
-	s.asking, err = r.Approver.Post(s.Life, card, s.approve)
-	return s.asking, err
+	s.pairingRequest, err = r.Approver.Post(s.Life, card, s.approve)
+	return s.pairingRequest, err
 }
 
 func (s *Session) approve(ctx context.Context, answer hostproto.Answer) error {
@@ -181,19 +181,19 @@ func (r *Registry) checkGrant(level policy.Level, g hostproto.Grant) (hostproto.
 	if !slices.Contains(permissions, string(policy.Terminal)) {
 		g.Shell = ""
 	}
-	g.Contained = g.Contained && level.Reaches(policy.Develop)
+	g.Contained = g.Contained && level.AtLeast(policy.Develop)
 	g.WorkspaceIDs, g.Permissions = append([]string{}, workspaces...), append([]string{}, permissions...)
 	return g, nil
 }
 
-// everything is what YOLO grants. Conversations stay the owner's to share.
-func (r *Registry) everything(level policy.Level) hostproto.Grant {
+// fullGrant is what YOLO grants. Conversations stay the owner's to share.
+func (r *Registry) fullGrant(level policy.Level) hostproto.Grant {
 	all := []string{"*"}
 	g := hostproto.Grant{WorkspaceIDs: r.workspaceIDs(), Origins: all, Devices: all, Packages: all}
 	for _, permission := range level.Permissions() {
 		g.Permissions = append(g.Permissions, string(permission))
 	}
-	if level.Reaches(policy.Develop) {
+	if level.AtLeast(policy.Develop) {
 		g.Shell = r.DefaultShell()
 	}
 	return g

@@ -98,7 +98,7 @@ func (r *Registry) add(s *Session) error {
 // NewTrialSession returns a session that holds all that a level can, for trying calls. Nobody is connected to it.
 func (r *Registry) NewTrialSession(ctx context.Context, level policy.Level) *Session {
 	s := r.newSession(ctx, hostproto.Registration{Label: "An agent", Level: string(level), Profile: "all"}, 0)
-	s.since, s.yolo, s.grant = time.Now(), true, r.everything(level)
+	s.since, s.yolo, s.grant = time.Now(), true, r.fullGrant(level)
 	return s
 }
 
@@ -128,10 +128,10 @@ func (r *Registry) Get(id string) (*Session, error) {
 	return s, err
 }
 
-// Amend changes a live session's grant, as when it creates something that it is to hold.
-func (r *Registry) Amend(id string, edit func(*hostproto.Grant)) {
+// EditGrant changes a live session's grant, as when it creates something that it is to hold.
+func (r *Registry) EditGrant(id string, edit func(*hostproto.Grant)) {
 	if s, err := r.Get(id); err == nil {
-		s.amend(edit)
+		s.editGrant(edit)
 	}
 }
 

@@ -36,7 +36,7 @@ func (s *Session) remember(ctx context.Context, g hostproto.Grant, also string) 
 func (s *Session) pairAsRemembered() bool {
 	r := s.registry
 	p, found := r.Rules().Pairing(s.Registration.ID)
-	if !found || s.AfterStop || s.asking != nil {
+	if !found || s.AfterStop || s.pairingRequest != nil {
 		return false
 	}
 	g := hostproto.Grant{

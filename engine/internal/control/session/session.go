@@ -25,31 +25,31 @@ type Session struct {
 	Life         context.Context
 	Operations   *operation.Table
 	Events       Events
-	For          *Session // on whose behalf a delegate works
+	OnBehalfOf   *Session // on whose behalf a delegate works
 	// LastAnswer, if set before Pair, fills in the pairing form of a session whose registration is not kept.
 	LastAnswer *hostproto.Grant
 	// AfterStop, if set before Pair, says that the owner ended this connection's last session. It then has to
 	// ask, even if its pairing is remembered.
 	AfterStop bool
 
-	of       *Session // whose delegate it is
-	registry *Registry
-	end      context.CancelCauseFunc
-	access   accessRequests
-	pairing  sync.Mutex // held while a pairing request is raised
+	delegateOf *Session // whose delegate it is
+	registry   *Registry
+	end        context.CancelCauseFunc
+	access     accessRequests
+	pairing    sync.Mutex // held while a pairing request is raised
 
-	mu          sync.Mutex
-	since       time.Time // zero until paired
-	grant       hostproto.Grant
-	yolo        bool // holds every workspace, also those opened later
-	connected   string
-	grants      []policy.SessionGrant // replaced, never changed in place
-	pairedBy    string                // the id of the remembered pairing by which it paired itself
-	checks      map[*func()]bool      // see Watch
-	asking      *request.Pending
-	refusals    int
-	pausedUntil time.Time
-	changed     chan struct{}
+	mu             sync.Mutex
+	since          time.Time // zero until paired
+	grant          hostproto.Grant
+	yolo           bool // holds every workspace, also those opened later
+	connected      string
+	grants         []policy.SessionGrant // replaced, never changed in place
+	pairedBy       string                // the id of the remembered pairing by which it paired itself
+	checks         map[*func()]bool      // see Watch
+	pairingRequest *request.Pending
+	refusals       int
+	pausedUntil    time.Time
+	changed        chan struct{}
 }
 
 // Name is the session's label, with its number if it is not the first.
@@ -60,7 +60,7 @@ func (s *Session) Level() policy.Level { return policy.Level(s.Registration.Leve
 
 // Paired reports whether the owner has approved the session, and it has not ended.
 func (s *Session) Paired() bool {
-	if s.For != nil && (!s.of.Paired() || !s.For.Paired()) {
+	if s.OnBehalfOf != nil && (!s.delegateOf.Paired() || !s.OnBehalfOf.Paired()) {
 		return false
 	}
 	s.mu.Lock()
@@ -74,8 +74,8 @@ func (s *Session) Grant() hostproto.Grant {
 	grant, yolo := s.grant, s.yolo
 	grant.Contained = slices.ContainsFunc(s.grants, isContained)
 	s.mu.Unlock()
-	if s.For != nil {
-		return common(s.of.Grant(), s.For.Grant(), grant)
+	if s.OnBehalfOf != nil {
+		return commonGrant(s.delegateOf.Grant(), s.OnBehalfOf.Grant(), grant)
 	}
 	if yolo {
 		grant.WorkspaceIDs = s.registry.workspaceIDs()
@@ -94,9 +94,9 @@ func (s *Session) Workspaces() []tool.Workspace {
 	return open
 }
 
-// Pick returns the workspace with this id among those granted. Without an id it is the one that the
+// PickWorkspace returns the workspace with this id among those granted. Without an id it is the one that the
 // session connected to, or its only one.
-func (s *Session) Pick(granted []tool.Workspace, id string) (tool.Workspace, error) {
+func (s *Session) PickWorkspace(granted []tool.Workspace, id string) (tool.Workspace, error) {
 	s.mu.Lock()
 	wanted := s.connected
 	s.mu.Unlock()
@@ -133,7 +133,7 @@ func (s *Session) Connect(id string) {
 // Join adds a workspace to the grant. Calls that name none go on using the one that they used before.
 func (s *Session) Join(id string) {
 	before := s.Workspaces()
-	s.amend(func(g *hostproto.Grant) {
+	s.editGrant(func(g *hostproto.Grant) {
 		if !slices.Contains(g.WorkspaceIDs, id) {
 			g.WorkspaceIDs = append(g.WorkspaceIDs, id)
 		}
@@ -144,7 +144,7 @@ func (s *Session) Join(id string) {
 	})
 }
 
-func (s *Session) amend(edit func(*hostproto.Grant)) {
+func (s *Session) editGrant(edit func(*hostproto.Grant)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	g := s.grant
@@ -180,7 +180,7 @@ func (s *Session) announce() {
 func (s *Session) Describe() tool.Session {
 	return tool.Session{
 		ID: s.ID, Label: s.Registration.Label, Level: s.Level(), PID: s.PID, Roots: s.Registration.Roots,
-		Delegate: s.For != nil,
+		Delegate: s.OnBehalfOf != nil,
 		Grant:    s.Grant(), Life: s.Life, Current: s.Grant, Emit: s.Events.Add,
 	}
 }

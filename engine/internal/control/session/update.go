@@ -16,9 +16,9 @@ func (r *Registry) Update(ctx context.Context, id string, grant hostproto.Grant)
 	if err != nil {
 		return err
 	}
-	if s.For != nil {
+	if s.OnBehalfOf != nil {
 		return fmt.Errorf("this session holds what both %s and %s hold; change one of them",
-			s.of.Registration.Label, s.For.Registration.Label)
+			s.delegateOf.Registration.Label, s.OnBehalfOf.Registration.Label)
 	}
 	grant, err = r.checkGrant(s.Level(), grant)
 	if err != nil {
@@ -42,7 +42,7 @@ func (s *Session) replaceGrant(grant hostproto.Grant) {
 	if grant.Contained != s.Grant().Contained {
 		s.setContainedWork(grant.Contained, grant.WorkspaceIDs)
 	}
-	s.amend(func(g *hostproto.Grant) { *g = grant })
+	s.editGrant(func(g *hostproto.Grant) { *g = grant })
 	s.Events.Add("grant_changed", nil)
 }
 
@@ -59,7 +59,7 @@ func (r *Registry) updateAutomation(changed *Session, grant hostproto.Grant) {
 		return
 	}
 	for _, s := range r.all() {
-		if s != changed && s.For == nil && s.Registration.ID == registration && s.Paired() {
+		if s != changed && s.OnBehalfOf == nil && s.Registration.ID == registration && s.Paired() {
 			own := grant
 			own.WorkspaceIDs = s.Grant().WorkspaceIDs
 			s.replaceGrant(own)

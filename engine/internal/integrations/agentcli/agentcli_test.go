@@ -170,7 +170,7 @@ func TestEveryRowOfTheDataCanBeUsed(t *testing.T) {
 		}
 		for _, text := range slices.Concat(cli.Unwanted, cli.UnwantedAtStart) {
 			d := policy.Destination{Name: strings.Replace(text, "*", "any", 1), Port: 443}
-			if !l.Unwanted(d, false) || l.Unwanted(d, true) != slices.Contains(cli.Unwanted, text) {
+			if !l.IsUnwanted(d, false) || l.IsUnwanted(d, true) != slices.Contains(cli.Unwanted, text) {
 				t.Errorf("%s: %s", cli.Name, text)
 			}
 		}

@@ -215,8 +215,8 @@ func (l *Launch) planDestinations() {
 	}
 }
 
-// Unwanted reports whether a destination only takes the CLI's telemetry, or serves its news and updates.
-func (l *Launch) Unwanted(d policy.Destination, hasCalledATool bool) bool {
+// IsUnwanted reports whether a destination only takes the CLI's telemetry, or serves its news and updates.
+func (l *Launch) IsUnwanted(d policy.Destination, hasCalledATool bool) bool {
 	unwanted := l.cli.Unwanted
 	if !hasCalledATool {
 		unwanted = slices.Concat(unwanted, l.cli.UnwantedAtStart)

@@ -83,7 +83,7 @@ var (
 		return regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?|authorization|cookie|_pat)$`)
 	})
 	// What only names a variable or a file holds no secret.
-	namesAnother = sync.OnceValue(func() *regexp.Regexp {
+	onlyNamesSecret = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(env_key|envKey|hotkey)$`)
 	})
 	reference = sync.OnceValue(func() *regexp.Regexp {
@@ -97,7 +97,7 @@ func removeSecrets(values table, prefix string) (removed []string) {
 	for key, value := range values {
 		switch value := value.(type) {
 		case string:
-			named := inHeaders || secretName().MatchString(key) && !namesAnother().MatchString(key)
+			named := inHeaders || secretName().MatchString(key) && !onlyNamesSecret().MatchString(key)
 			if value != "" && !reference().MatchString(value) && (named || looksSecret(value)) {
 				delete(values, key)
 				removed = append(removed, prefix+key)

@@ -72,9 +72,9 @@ type Devices struct {
 	home     string // the user's
 	changed  func()
 
-	serving sync.Mutex // held while the adb server is started
-	editing sync.Mutex // held while a virtual device is created, changed or started
-	turns   sync.Map   // device id → chan struct{}
+	serving     sync.Mutex // held while the adb server is started
+	editing     sync.Mutex // held while a virtual device is created, changed or started
+	screenLocks sync.Map   // device id → chan struct{}
 
 	mu        sync.Mutex
 	emulators map[string]*emulator // those that Belay started, by name
@@ -183,9 +183,9 @@ func virtualName(ctx context.Context, link adb.Device) string {
 	return name
 }
 
-// Turn waits until nobody else is reading the device's screen or sending it input.
-func (ds *Devices) Turn(ctx context.Context, id string) (done func(), err error) {
-	stored, _ := ds.turns.LoadOrStore(id, make(chan struct{}, 1))
+// LockScreen waits until nobody else is reading the device's screen or sending it input.
+func (ds *Devices) LockScreen(ctx context.Context, id string) (done func(), err error) {
+	stored, _ := ds.screenLocks.LoadOrStore(id, make(chan struct{}, 1))
 	turn := stored.(chan struct{})
 	select {
 	case turn <- struct{}{}:

@@ -17,26 +17,26 @@ import (
 
 // Limits of emulators.
 const (
-	maxEmulators   = 4
-	maxBoot        = 5 * time.Minute
-	maxShutdown    = 30 * time.Second // it saves a snapshot for its next start
-	maxStillListed = 5 * time.Second
-	bootPoll       = 250 * time.Millisecond
+	maxEmulators  = 4
+	maxBoot       = 5 * time.Minute
+	maxShutdown   = 30 * time.Second // it saves a snapshot for its next start
+	unlistTimeout = 5 * time.Second
+	bootPoll      = 250 * time.Millisecond
 )
 
 // emulator is a process that Belay started.
 type emulator struct {
-	starter string
-	port    int
-	process *launch.Process
-	log     sdk.Log
-	gone    chan struct{} // closed once it has ended and is off the list
-	asked   sync.Once     // a second signal would cut its shutdown short
+	starter  string
+	port     int
+	process  *launch.Process
+	log      sdk.Log
+	gone     chan struct{} // closed once it has ended and is off the list
+	stopOnce sync.Once     // a second signal would cut its shutdown short
 }
 
 func serialAt(port int) string { return fmt.Sprint("emulator-", port) }
 
-func (e *emulator) askToStop() { e.asked.Do(func() { e.process.Signal(syscall.SIGTERM) }) }
+func (e *emulator) askToStop() { e.stopOnce.Do(func() { e.process.Signal(syscall.SIGTERM) }) }
 
 func (e *emulator) stop() {
 	e.askToStop()
@@ -204,7 +204,7 @@ func (ds *Devices) Stop(ctx context.Context, id string) error {
 		return context.Cause(ctx)
 	}
 	// adb lists it as offline for a moment, during which no device could be wiped or changed.
-	for deadline := time.Now().Add(maxStillListed); time.Now().Before(deadline); time.Sleep(bootPoll) {
+	for deadline := time.Now().Add(unlistTimeout); time.Now().Before(deadline); time.Sleep(bootPoll) {
 		if _, err := ds.Find(ctx, serialAt(e.port)); err != nil {
 			break
 		}

@@ -95,7 +95,7 @@ func isClosedPort(d policy.Destination) bool {
 // Refuses returns why the rules for commands keep pages from a destination even if its origin is granted, or nil.
 // A folder whose network is off keeps its loopback.
 func Refuses(d policy.Destination, byRules policy.Decision) error {
-	if byRules.Verdict != policy.Deny || d.Name == policy.Localhost && byRules.Line == policy.LineSwitch {
+	if byRules.Verdict != policy.Deny || d.Name == policy.Localhost && byRules.Precedence == policy.BySwitch {
 		return nil
 	}
 	return byRules.Err()

@@ -74,7 +74,7 @@ func TestOutsideSitesLoadTheirPartsUntilALocalPageHasRun(t *testing.T) {
 		session: Session{Origins: func() []string { return []string{"shop.example", "app.localhost:3000"} }},
 	}
 	ask, block := policy.Decision{Verdict: policy.Ask}, policy.Decision{Verdict: policy.Deny, Code: fault.Blocked}
-	off := policy.Decision{Verdict: policy.Deny, Code: fault.Blocked, Line: policy.LineSwitch}
+	off := policy.Decision{Verdict: policy.Deny, Code: fault.Blocked, Precedence: policy.BySwitch}
 	check := func(destination string, byRules policy.Decision, want policy.Verdict) {
 		t.Helper()
 		d, _ := policy.ParseDestination(destination)

@@ -81,7 +81,7 @@ func Transcript(messages []Message) string {
 			}
 			parts = append(parts, fmt.Sprintf("%s `%s`.", outcome, call.Tool))
 			if call.Arguments+call.Result != "" {
-				parts = append(parts, fenced(call.Arguments+"\n\n"+call.Result))
+				parts = append(parts, codeBlock(call.Arguments+"\n\n"+call.Result))
 			}
 		}
 		if m.State != "" {
@@ -94,8 +94,8 @@ func Transcript(messages []Message) string {
 	return strings.Join(parts, "\n\n") + "\n"
 }
 
-// fenced puts text in a code block that nothing in it can close.
-func fenced(text string) string {
+// codeBlock puts text in a code block that nothing in it can close.
+func codeBlock(text string) string {
 	longest := 2
 	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
 		longest = max(longest, len(run))

@@ -36,8 +36,8 @@ type TurnSetup struct {
 	System string
 	Tools  []exchange.Tool
 	Call   func(ctx context.Context, name, arguments string) exchange.Result
-	// Ending is called after the last call, and before another turn can begin.
-	Ending func()
+	// OnEnd is called after the last call, and before another turn can begin.
+	OnEnd func()
 }
 
 // Turn is one message, and the model's answers and tool calls until it has no more to say.
@@ -88,7 +88,7 @@ func (t *Turn) Answers() ([]Message, error) {
 // Run runs the turn to its end. However it ends, the answers so far are kept.
 func (t *Turn) Run(setup TurnSetup) (err error) {
 	defer func() {
-		setup.Ending()
+		setup.OnEnd()
 		err = t.finish(err)
 	}()
 	p, v := t.Outgoing.Provider, t.Outgoing.Conversation

@@ -85,7 +85,7 @@ func TestEncodingLinksAndModeAreKept(t *testing.T) {
 		if err := errors.Join(os.Symlink("config", link), os.Link(real, twin)); err != nil {
 			t.Fatal(err)
 		}
-		var trace Trace
+		var trace EditRecord
 		backup := must(editor.Put(must(client.Read(link)), argv, &trace))
 		if now := must(client.Read(twin)); !now.Starts(argv) || now.encoding != encoding {
 			t.Errorf("the other name has %q", content(twin))
@@ -111,7 +111,7 @@ tool_timeout_sec = 90.0
 [mcp_servers.belay.tools.belay_status]
 approval_mode = "approve"
 `)
-	must(editor.Put(must(client.Read(path)), argv, &Trace{}))
+	must(editor.Put(must(client.Read(path)), argv, &EditRecord{}))
 	want := `[mcp_servers.belay]
 command = '/opt/my apps/belay'
 args = ['--mcp', '--discovery', 'token']
@@ -128,7 +128,7 @@ func TestAConcurrentWritersChangeIsKept(t *testing.T) {
 	client, editor, path := scratch(t, "claude", `{"a": 1}`)
 	read := must(client.Read(path))
 	save(t, path, `{"a": 2}`)
-	var trace Trace
+	var trace EditRecord
 	backup := must(editor.Put(read, argv, &trace))
 	if !strings.HasPrefix(content(path), `{"a": 2, "mcpServers"`) || content(backup) != `{"a": 2}` ||
 		len(must(os.ReadDir(filepath.Dir(backup)))) != 1 {
@@ -149,7 +149,7 @@ func TestAConcurrentWritersChangeIsKept(t *testing.T) {
 
 func TestOnlyTheNewestBackupsAreKept(t *testing.T) {
 	client, editor, path := scratch(t, "hermes", "a: 1\n")
-	var trace Trace
+	var trace EditRecord
 	var backup string
 	for i := range keptBackups + 2 {
 		backup = must(editor.Put(must(client.Read(path)), append(argv[:3:3], fmt.Sprint("token", i)), &trace))
@@ -181,7 +181,7 @@ func TestWhatIsNoConfigIsRefused(t *testing.T) {
 func TestVibeGetsAPathWithASpaceAsAList(t *testing.T) {
 	vibe, path := must(Named("vibe")), filepath.Join(t.TempDir(), "config.toml")
 	argv := []string{"/My Apps/belay", "--mcp", "--discovery", "token"}
-	must(Editor{Backups: t.TempDir()}.Put(must(vibe.Read(path)), argv, &Trace{}))
+	must(Editor{Backups: t.TempDir()}.Put(must(vibe.Read(path)), argv, &EditRecord{}))
 	config := must(vibe.Read(path))
 	if program, _, _ := config.Launch(); program != argv[0] || !config.Starts(argv) ||
 		!strings.Contains(config.document.Text, `command = ['/My Apps/belay']`) {

@@ -113,8 +113,8 @@ func (c Config) Launch() (program, token string, ok bool) {
 	return program, token, true
 }
 
-// Foreign returns an error if the entry is not Belay's to change.
-func (c Config) Foreign() error {
+// CheckIsOurs returns an error if the entry is not Belay's to change.
+func (c Config) CheckIsOurs() error {
 	if _, _, ours := c.Launch(); c.HasEntry() && !ours {
 		return fmt.Errorf("%s has a server named %s that Belay did not write; rename or remove it there",
 			c.Path, entryName)

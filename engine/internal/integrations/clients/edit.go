@@ -17,8 +17,8 @@ const (
 	keptBackups = 5
 )
 
-// Trace is what Belay remembers of having added its entry, so that removing it restores the file.
-type Trace struct {
+// EditRecord is what Belay remembers of having added its entry, so that removing it restores the file.
+type EditRecord struct {
 	Path    string      `json:"path,omitempty"`
 	Created bool        `json:"created,omitempty"` // there was no file
 	Undo    splice.Undo `json:"undo,omitzero"`
@@ -30,10 +30,10 @@ type Editor struct {
 }
 
 // Put gives the config an entry that starts argv. It returns the backup's path, if it made one.
-func (e Editor) Put(config Config, argv []string, trace *Trace) (backup string, err error) {
-	var next Trace
+func (e Editor) Put(config Config, argv []string, trace *EditRecord) (backup string, err error) {
+	var next EditRecord
 	backup, err = e.edit(config, func(c Config) (string, bool, error) {
-		next = Trace{Path: c.Path, Created: c.data == nil || trace.Created && trace.Path == c.Path}
+		next = EditRecord{Path: c.Path, Created: c.data == nil || trace.Created && trace.Path == c.Path}
 		c.document = c.withoutExclusion()
 		if c.Starts(argv) {
 			next.Undo = trace.Undo
@@ -53,7 +53,7 @@ func (e Editor) Put(config Config, argv []string, trace *Trace) (backup string, 
 }
 
 // Remove takes out the entry, and the file too if Belay made it and nothing else is in it.
-func (e Editor) Remove(config Config, trace Trace) (backup string, err error) {
+func (e Editor) Remove(config Config, trace EditRecord) (backup string, err error) {
 	return e.edit(config, func(c Config) (string, bool, error) {
 		without, err := c.document.Remove(trace.Undo)
 		return without.Text, without.Text != "" || !trace.Created || trace.Path != c.Path, err
@@ -62,7 +62,7 @@ func (e Editor) Remove(config Config, trace Trace) (backup string, err error) {
 
 // RemoveAndExclude is Remove for a client that would go on with another client's entry. It also puts Belay on the
 // list of servers to leave out.
-func (e Editor) RemoveAndExclude(config Config, trace Trace) (backup string, err error) {
+func (e Editor) RemoveAndExclude(config Config, trace EditRecord) (backup string, err error) {
 	return e.edit(config, func(c Config) (string, bool, error) {
 		without, err := c.document.Remove(trace.Undo)
 		if err == nil {
@@ -75,7 +75,7 @@ func (e Editor) RemoveAndExclude(config Config, trace Trace) (backup string, err
 // edit makes a change, and makes it again if another program has written the file meanwhile.
 func (e Editor) edit(c Config, change func(Config) (text string, keep bool, err error)) (backup string, err error) {
 	for range attempts {
-		if err := c.Foreign(); err != nil {
+		if err := c.CheckIsOurs(); err != nil {
 			return "", err
 		}
 		text, keep, err := change(c)
@@ -100,7 +100,7 @@ func (e Editor) edit(c Config, change func(Config) (text string, keep bool, err 
 func (e Editor) replace(c Config, text string, keep bool) (backup string, err error) {
 	content := files.Content{
 		Data: files.Text{Content: text, Encoding: c.encoding}.Bytes(), InPlace: c.unchanged, Replacing: c.unchanged,
-		Over: &files.Version{Exists: c.data != nil, Size: int64(len(c.data)), Data: c.data},
+		Replaces: &files.Version{Exists: c.data != nil, Size: int64(len(c.data)), Data: c.data},
 	}
 	if c.data == nil {
 		content.Mode = 0o600

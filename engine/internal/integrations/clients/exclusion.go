@@ -69,8 +69,8 @@ func (c Config) withoutExclusion() splice.Document {
 	return c.document
 }
 
-// Lenders returns the configs of other clients whose entry this client would use if it had none of its own.
-func (c Config) Lenders(home string, getenv func(string) string) (lenders []Config) {
+// FallbackConfigs returns the configs of other clients whose entry this client would use if it had none of its own.
+func (c Config) FallbackConfigs(home string, getenv func(string) string) (lenders []Config) {
 	if _, excluded := c.listAt(c.client.OffList); excluded || home == "" {
 		return nil
 	}

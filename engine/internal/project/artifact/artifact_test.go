@@ -99,13 +99,13 @@ func TestAFailedPutLeavesNothing(t *testing.T) {
 
 func TestQuotasPruneOnlyASessionsOwnStaleArtifacts(t *testing.T) {
 	s := newStore(t)
-	s.quota = quota{each: 10, session: 10, all: 100, count: 3, fresh: time.Hour}
+	s.quota = quota{each: 10, session: 10, all: 100, count: 3, minAge: time.Hour}
 	other, first, second := put(t, s, "two", "other"), put(t, s, "one", "1111"), put(t, s, "one", "2222")
 	if _, err := s.Put(t.Context(), Source{Session: "one"},
 		strings.NewReader("3333")); fault.CodeOf(err) != fault.LimitExceeded {
 		t.Fatalf("with fresh artifacts: %v", err)
 	}
-	s.quota.fresh = -time.Hour
+	s.quota.minAge = -time.Hour
 	if _, err := s.Get(t.Context(), "one", first.ID); err != nil {
 		t.Fatal(err)
 	}

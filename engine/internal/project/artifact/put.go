@@ -86,7 +86,7 @@ func (s *Store) keep(ctx context.Context, from Source, a Artifact) (Artifact, er
 		from.Session, now, a.ID, a.Name, a.MediaType, a.Size, a.SHA256, a.Written, a.Real, a.Sensitive); err != nil {
 		return Artifact{}, err
 	}
-	s.follow(from)
+	s.removeWhenSessionEnds(from)
 	return a, nil
 }
 

@@ -15,11 +15,11 @@ const MaxSize = 512 << 20
 type quota struct {
 	each, session, all int64 // bytes
 	count              int   // artifacts of one session
-	// fresh is how long after its last use an artifact is safe from being pruned to make room.
-	fresh time.Duration
+	// minAge is how long after its last use an artifact is safe from being pruned to make room.
+	minAge time.Duration
 }
 
-var defaultQuota = quota{each: MaxSize, session: 1 << 30, all: 4 << 30, count: 256, fresh: 10 * time.Minute}
+var defaultQuota = quota{each: MaxSize, session: 1 << 30, all: 4 << 30, count: 256, minAge: 10 * time.Minute}
 
 // makeRoom prunes a session's least recently used artifacts until one more fits. It prunes nothing if
 // that would not help, and never another session's.
@@ -31,7 +31,7 @@ func (s *Store) makeRoom(ctx context.Context, session string, size int64) error 
 		return err
 	}
 	stale, err := s.query(ctx, "SELECT "+columns+" FROM artifacts WHERE session = ? AND used < ? ORDER BY used",
-		session, time.Now().Add(-s.quota.fresh).UnixNano())
+		session, time.Now().Add(-s.quota.minAge).UnixNano())
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *Store) makeRoom(ctx context.Context, session string, size int64) error 
 			return fault.LimitExceeded.Errorf("no room for another artifact: a session holds %d artifacts and %d MiB "+
 				"at most, and all "+
 				"sessions %d MiB; those unused for %v make way, so try again later", s.quota.count,
-				s.quota.session>>20, s.quota.all>>20, s.quota.fresh)
+				s.quota.session>>20, s.quota.all>>20, s.quota.minAge)
 		}
 		excess -= stale[pruned].Size
 	}
@@ -53,8 +53,8 @@ func (s *Store) makeRoom(ctx context.Context, session string, size int64) error 
 	return nil
 }
 
-// follow arranges for a session's artifacts to go when it ends.
-func (s *Store) follow(from Source) {
+// removeWhenSessionEnds arranges for a session's artifacts to go when it ends.
+func (s *Store) removeWhenSessionEnds(from Source) {
 	if from.Life == nil || s.followed[from.Session] {
 		return
 	}

@@ -9,9 +9,9 @@ import (
 	"belay/engine/internal/base/store"
 )
 
-// attribute turns what a scan found into steps. It is the work of the commands that were running. With none,
+// assignToSteps turns what a scan found into steps. It is the work of the commands that were running. With none,
 // it is the owner's, or that of a program that was left running, and an undo of the session leaves it alone.
-func (t *tree) attribute(updates []update, ending *Step) (steps []*step) {
+func (t *tree) assignToSteps(updates []update, ending *Step) (steps []*step) {
 	if len(t.running) == 0 && !t.used {
 		return nil
 	}
@@ -24,7 +24,7 @@ func (t *tree) attribute(updates []update, ending *Step) (steps []*step) {
 		}
 	}
 	if changes := byStep[nil]; changes != nil {
-		steps = append(steps, t.between(t.backgroundAuthor(), changes))
+		steps = append(steps, t.stepBetweenCalls(t.backgroundAuthor(), changes))
 	}
 	for _, running := range t.running {
 		if byStep[running] == nil {
@@ -82,9 +82,9 @@ func (t *tree) backgroundAuthor() (by Author) {
 	return by
 }
 
-// between returns a step for changes that no call made. The timeline lists it only if a program was left
+// stepBetweenCalls returns a step for changes that no call made. The timeline lists it only if a program was left
 // running or a file was deleted, since the rest is the owner's ordinary work.
-func (t *tree) between(background Author, changes []change) *step {
+func (t *tree) stepBetweenCalls(background Author, changes []change) *step {
 	by := Author{
 		Root: t.root, Session: background.Session, Label: background.Label, Operation: store.NewID("op"),
 		Summary: "changes while no call was running",

@@ -12,9 +12,9 @@ import (
 	"belay/engine/internal/project/files"
 )
 
-// A checkpoint that fails after more than slowTry is not tried again for retryFactor times as long as it took.
+// A checkpoint that fails after more than slowAttempt is not tried again for retryFactor times as long as it took.
 const (
-	slowTry     = 250 * time.Millisecond
+	slowAttempt = 250 * time.Millisecond
 	retryFactor = 50
 )
 
@@ -133,7 +133,7 @@ func (t *tree) checkpointBeforeCommand(ctx context.Context) error {
 	}
 	s.mu.Lock()
 	t.problem, t.retryAt = err, time.Time{}
-	if took := time.Since(began); took > slowTry {
+	if took := time.Since(began); took > slowAttempt {
 		t.retryAt = time.Now().Add(retryFactor * took)
 	}
 	s.mu.Unlock()
@@ -166,11 +166,11 @@ func (s *Store) Start(ctx context.Context, by Author, outside ...string) (*Step,
 
 // RecordUnkept records that a command ran with no checkpoint, so that no undo claims to be complete.
 func (s *Store) RecordUnkept(by Author) error {
-	return s.record(newStep(kindCommand, by, []change{lost(by.Root)}))
+	return s.record(newStep(kindCommand, by, []change{unkeptChange(by.Root)}))
 }
 
-// lost is a change of something that was not kept.
-func lost(path string) change {
+// unkeptChange is a change of something that was not kept.
+func unkeptChange(path string) change {
 	return change{path: path, before: state{kind: unkeptFolder}, after: state{kind: unkeptFolder}}
 }
 
@@ -232,8 +232,8 @@ func (st *Step) Resume() {
 // End takes the checkpoint after the command. It is called once.
 func (st *Step) End() Report { return st.end(false) }
 
-// EndButRunsOn is End for a command that has left programs running, which end with its session.
-func (st *Step) EndButRunsOn() Report { return st.end(true) }
+// EndWithProgramsRunning is End for a command that has left programs running, which end with its session.
+func (st *Step) EndWithProgramsRunning() Report { return st.end(true) }
 
 func (st *Step) end(runsOn bool) Report {
 	t := st.tree
@@ -257,12 +257,12 @@ func (st *Step) end(runsOn bool) Report {
 func (st *Step) changesOutside() (changes []change) {
 	for path, existed := range st.outside {
 		if existed != files.Exists(path) || changedAtOrBelow(path, st.started) {
-			changes = append(changes, lost(path))
+			changes = append(changes, unkeptChange(path))
 		}
 	}
 	if git := st.tree.gitOutside; git != "" && (changedAtOrBelow(filepath.Join(git, "HEAD"), st.started) ||
 		changedAtOrBelow(filepath.Join(git, "logs", "HEAD"), st.started)) {
-		changes = append(changes, lost(git))
+		changes = append(changes, unkeptChange(git))
 	}
 	return changes
 }

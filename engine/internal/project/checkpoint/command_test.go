@@ -130,7 +130,7 @@ func TestACommandThatWasKilledWithTheEngineIsTakenBack(t *testing.T) {
 	marker := s.openTrees()[0].marker
 	marker.close(false)
 	must(t, os.Chtimes(marker.file.Name(), time.Time{}, time.Now()))
-	time.Sleep(2 * dyingGap)
+	time.Sleep(2 * maxWriteGapAtKill)
 	s.put("mine", "after the crash")
 	s.crash()
 	_, effect := s.undo(session)

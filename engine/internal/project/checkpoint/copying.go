@@ -19,8 +19,8 @@ import (
 const (
 	// largeCopy is the size from which a copy shows its progress, and checks first that the disk has room.
 	largeCopy = 8 << 20
-	// spareRoom is what copies leave free on the disk.
-	spareRoom     = 256 << 20
+	// minFreeSpace is what copies leave free on the disk.
+	minFreeSpace  = 256 << 20
 	maxReaders    = 8
 	progressEvery = 200 * time.Millisecond
 )
@@ -29,7 +29,7 @@ const (
 type progress struct {
 	totalFiles, totalBytes int64
 	files, bytes           atomic.Int64
-	told                   atomic.Int64 // when the host last heard of it
+	lastReported           atomic.Int64 // when the host last heard of it
 }
 
 // copyContents stores the content of the files that a scan found, so far as they fit in allowance bytes.
@@ -57,8 +57,8 @@ func (s *Store) copyContents(sc *scan, allowance int64, show func(*progress)) er
 					return
 				}
 			}
-			if now, told := time.Now().UnixNano(), p.told.Load(); show != nil && size >= largeCopy &&
-				now-told > int64(progressEvery) && p.told.CompareAndSwap(told, now) {
+			if now, told := time.Now().UnixNano(), p.lastReported.Load(); show != nil && size >= largeCopy &&
+				now-told > int64(progressEvery) && p.lastReported.CompareAndSwap(told, now) {
 				show(p)
 			}
 		}
@@ -94,7 +94,7 @@ func (s *Store) chooseContents(sc *scan, allowance int64) (unread []*update, siz
 	}
 	var disk unix.Statfs_t
 	if size >= largeCopy && unix.Statfs(s.Home, &disk) == nil {
-		if free := int64(disk.Bavail*uint64(disk.Bsize)) - spareRoom; size > free && err == nil {
+		if free := int64(disk.Bavail*uint64(disk.Bsize)) - minFreeSpace; size > free && err == nil {
 			allowance = free
 			err = fmt.Errorf("the disk has no room for a copy of %s", humanize.IBytes(uint64(size)))
 		}
@@ -113,7 +113,7 @@ func (s *Store) chooseContents(sc *scan, allowance int64) (unread []*update, siz
 
 // read stores one file's content. If that fails, the file stays one that is not kept.
 func (sc *scan) read(u *update, contents *blobs.Store) error {
-	seen, err := look(filepath.Join(sc.root, u.rel), sizeLimit(u.rel), contents.Put)
+	seen, err := readPath(filepath.Join(sc.root, u.rel), sizeLimit(u.rel), contents.Put)
 	if err != nil || seen.kind == folder { // a folder has only just taken its place
 		u.stamp = 0
 		return err

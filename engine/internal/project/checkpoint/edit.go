@@ -156,7 +156,7 @@ func withMissingFolders(written ...string) []string {
 // keepAll returns a change for each path, whose outcome is still unknown. The copies are synced.
 func (s *Store) keepAll(all []string, keep reader) (changes []change, err error) {
 	for _, path := range all {
-		before, err := look(path, MaxFile, keep)
+		before, err := readPath(path, MaxFile, keep)
 		if err != nil {
 			return nil, err
 		}
@@ -178,7 +178,7 @@ func (e *Edit) Done() {
 	contents, _ := e.store.contents() // the edit has opened it
 	var changes []change
 	for _, c := range e.step.changes {
-		if now, err := look(c.path, MaxFile, contents.Put); err == nil {
+		if now, err := readPath(c.path, MaxFile, contents.Put); err == nil {
 			c.after = now.state
 		}
 		if !c.after.same(c.before) {
@@ -222,7 +222,7 @@ func (s *Store) Write(by Author, p paths.Path, content files.Content) error {
 	// The content is not read back: whatever the file holds by now besides it is somebody else's work.
 	var made []change
 	for _, c := range e.step.changes {
-		now, _ := look(c.path, 0, hashOnly)
+		now, _ := readPath(c.path, 0, hashOnly)
 		if c.after.kind == folder && now.kind == folder || c.after.kind == file && err == nil {
 			c.after.mode = now.mode
 			made = append(made, c)
@@ -284,7 +284,7 @@ func (s *Store) Move(by Author, from, to paths.Path) error {
 	var made []change
 	err = files.Move(from, to)
 	for _, path := range missing {
-		if now, _ := look(path, 0, hashOnly); now.kind == folder {
+		if now, _ := readPath(path, 0, hashOnly); now.kind == folder {
 			made = append(made, change{path: path, after: now.state})
 		}
 	}
@@ -317,7 +317,7 @@ func (s *Store) Trash(by Author, trash files.Trash, p paths.Path) error {
 // trashNote returns the making of the note from which file managers restore an item, if it has one.
 func trashNote(trashed string, keep reader) []change {
 	path := files.TrashNote(trashed)
-	if note, err := look(path, MaxFile, keep); err == nil && note.kind == file {
+	if note, err := readPath(path, MaxFile, keep); err == nil && note.kind == file {
 		return []change{{path: path, after: note.state, inTrash: true}}
 	}
 	return nil

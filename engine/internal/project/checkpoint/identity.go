@@ -14,13 +14,13 @@ func folderID(root string) string {
 	if err != nil {
 		return ""
 	}
-	return fmt.Sprintf("%d.%d", id.Inode, id.Born)
+	return fmt.Sprintf("%d.%d", id.Inode, id.Created)
 }
 
 // followRename gives a workspace the steps that were recorded under its folder's earlier name.
 func (s *Store) followRename(root string) {
 	// Without the time of its making, a folder cannot be told from a later one with the same inode.
-	if id, err := paths.IdentifyFolder(root); err != nil || id.Born == 0 {
+	if id, err := paths.IdentifyFolder(root); err != nil || id.Created == 0 {
 		return
 	}
 	id := folderID(root)

@@ -71,7 +71,7 @@ func (ix *index) set(e entry) {
 		n.state = e.state
 		return
 	case n != nil:
-		ix.discount(n)
+		ix.subtractFromTotals(n)
 		delete(parent.children, name)
 	}
 	delete(ix.unkeptFolders, e.rel)
@@ -94,13 +94,13 @@ func (ix *index) set(e entry) {
 	}
 }
 
-func (ix *index) discount(n *node) {
+func (ix *index) subtractFromTotals(n *node) {
 	ix.paths--
 	if n.kind == file {
 		ix.bytes -= n.size
 	}
 	for _, child := range n.children {
-		ix.discount(child)
+		ix.subtractFromTotals(child)
 	}
 }
 

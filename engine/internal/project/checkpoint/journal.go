@@ -131,7 +131,7 @@ func (in journalImport) changesOf(row journalRow) ([]change, error) {
 		after = in.store.journalCopy(row.copy + ".next")
 	}
 	c.after, err = in.stateOf(row.after, row.afterMode, after)
-	if now, _ := look(row.path, 0, hashOnly); c.after.kind == folder && now.kind == folder {
+	if now, _ := readPath(row.path, 0, hashOnly); c.after.kind == folder && now.kind == folder {
 		c.after.mode = now.mode
 	} else if c.after.kind == file {
 		c.inPlace = hasOtherNames(&now.stat)

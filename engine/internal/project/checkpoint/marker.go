@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	minBeat = 50 * time.Millisecond
-	maxBeat = 2 * time.Second
-	// dyingGap is the longest pause between the writes of a command that is being killed with the engine.
-	dyingGap = 150 * time.Millisecond
+	minHeartbeat = 50 * time.Millisecond
+	maxHeartbeat = 2 * time.Second
+	// maxWriteGapAtKill is the longest pause between the writes of a command that is being killed with the engine.
+	maxWriteGapAtKill = 150 * time.Millisecond
 )
 
 // marker is a small file that exists while a workspace is open, and says which commands are running there.
@@ -71,20 +71,20 @@ func (m *marker) write(now marked) error {
 	_, err = m.file.WriteAt(append(text, bytes.Repeat([]byte(" "), m.size-len(text))...), 0)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.stopBeating()
+	m.stopHeartbeat()
 	if now.Running != nil {
 		m.since = time.Now()
-		m.beat()
+		m.heartbeat()
 	}
 	return err
 }
 
-// beat slows down as a command goes on, so that one that runs all day seldom wakes the engine.
-func (m *marker) beat() {
+// heartbeat slows down as a command goes on, so that one that runs all day seldom wakes the engine.
+func (m *marker) heartbeat() {
 	if m.since.IsZero() {
 		return
 	}
-	next := min(max(time.Since(m.since)/10, minBeat), maxBeat)
+	next := min(max(time.Since(m.since)/10, minHeartbeat), maxHeartbeat)
 	_ = os.Chtimes(m.file.Name(), time.Time{}, time.Now().Add(next))
 	if m.timer != nil {
 		m.timer.Stop()
@@ -92,11 +92,11 @@ func (m *marker) beat() {
 	m.timer = time.AfterFunc(next, func() {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.beat()
+		m.heartbeat()
 	})
 }
 
-func (m *marker) stopBeating() {
+func (m *marker) stopHeartbeat() {
 	m.since = time.Time{}
 	if m.timer != nil {
 		m.timer.Stop()
@@ -106,7 +106,7 @@ func (m *marker) stopBeating() {
 func (m *marker) close(remove bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.stopBeating()
+	m.stopHeartbeat()
 	_ = m.file.Close()
 	if remove {
 		_ = os.Remove(m.file.Name())
@@ -172,7 +172,7 @@ func (t *tree) recover() error {
 	}
 	sc.all()
 	return t.commit(sc, func() (steps []*step) {
-		from, until := was.Scanned.Add(-2*time.Second).UnixNano(), lastBreath(sc.updates, alive)
+		from, until := was.Scanned.Add(-2*time.Second).UnixNano(), lastWriteTime(sc.updates, alive)
 		var its, others []change
 		for i := range sc.updates {
 			u := &sc.updates[i]
@@ -189,7 +189,7 @@ func (t *tree) recover() error {
 			steps = append(steps, newStep(kindCommand, *was.Running, its))
 		}
 		if others != nil {
-			st := t.between(*cmp.Or(was.Running, &was.Background), others)
+			st := t.stepBetweenCalls(*cmp.Or(was.Running, &was.Background), others)
 			st.heading.Summary = "changes after Belay was stopped unexpectedly"
 			steps = append(steps, st)
 		}
@@ -200,8 +200,8 @@ func (t *tree) recover() error {
 	})
 }
 
-// lastBreath returns the time of a command's last change: it may write on for a moment after the engine has died.
-func lastBreath(updates []update, alive time.Time) int64 {
+// lastWriteTime returns the time of a command's last change: it may write on for a moment after the engine has died.
+func lastWriteTime(updates []update, alive time.Time) int64 {
 	times := make([]int64, 0, len(updates))
 	for _, u := range updates {
 		times = append(times, u.when)
@@ -210,7 +210,7 @@ func lastBreath(updates []update, alive time.Time) int64 {
 	until := alive.UnixNano()
 	for _, when := range times {
 		if when <= until {
-			until = max(until, when+int64(dyingGap))
+			until = max(until, when+int64(maxWriteGapAtKill))
 		}
 	}
 	return until

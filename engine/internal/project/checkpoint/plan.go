@@ -33,27 +33,27 @@ type Plan struct {
 	closed  closedFolders
 }
 
-// fate is what an undo does with a path.
-type fate int
+// outcome is what an undo does with a path.
+type outcome int
 
 const (
-	taken    fate = iota // it goes back; with nothing to write if it is there already
-	conflict             // newer work is in the way
-	left                 // it stays in any case, and the result says why
-	notKept              // there is no copy
-	ignored              // it stays, and that concerns nobody
+	takenBack   outcome = iota // it goes back; with nothing to write if it is there already
+	inConflict                 // newer work is in the way
+	leftAlone                  // it stays in any case, and the result says why
+	notKept                    // there is no copy
+	notInvolved                // it stays, and that concerns nobody
 )
 
 // item is the plan for one path.
 type item struct {
 	*history
-	now      sight
-	from, to state   // equal if there is nothing to write
-	reverses []int64 // the steps whose change counts as undone afterwards
-	fate     fate
-	why      string // completes a sentence that starts with the path
-	moves    bool   // it is one end of a rename of something that is not kept
-	planted  bool   // it runs by itself, and a command wrote the content that would come back
+	now                 diskEntry
+	from, to            state   // equal if there is nothing to write
+	reverses            []int64 // the steps whose change counts as undone afterwards
+	outcome             outcome
+	why                 string // completes a sentence that starts with the path
+	moves               bool   // it is one end of a rename of something that is not kept
+	restoresSelfRunning bool   // it runs by itself, and a command wrote the content that would come back
 }
 
 func (it *item) writes() bool  { return !it.from.same(it.to) }
@@ -61,16 +61,18 @@ func (it *item) inTrash() bool { return len(it.changes) > 0 && it.changes[0].inT
 
 func compareItems(a, b *item) int { return paths.Compare(a.path, b.path) }
 
-// leave takes a path out of the plan.
-func (it *item) leave(f fate, why string) {
-	it.to, it.reverses, it.fate, it.why, it.moves = it.from, nil, f, why, false
+// leaveAlone takes a path out of the plan.
+func (it *item) leaveAlone(f outcome, why string) {
+	it.to, it.reverses, it.outcome, it.why, it.moves = it.from, nil, f, why, false
 	if it.inTrash() {
-		it.fate = ignored
+		it.outcome = notInvolved
 	}
 }
 
-// settle counts a path as taken back with nothing written.
-func (it *item) settle() { it.to, it.reverses, it.fate, it.why = it.from, it.seqs, taken, "" }
+// markAlreadyUndone counts a path as taken back with nothing written.
+func (it *item) markAlreadyUndone() {
+	it.to, it.reverses, it.outcome, it.why = it.from, it.seqs, takenBack, ""
+}
 
 // Plan says what an undo would do, and does nothing.
 func (s *Store) Plan(ctx context.Context, request Request) (*Plan, error) {
@@ -102,7 +104,7 @@ func (p *Plan) decide(ctx context.Context) (err error) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		p.trace(it, spellings[paths.Fold(it.path)] > 1)
+		p.walkBack(it, spellings[paths.Fold(it.path)] > 1)
 		if it.from.kind == folder && it.writes() {
 			p.closed.open(it.path, it.from.mode)
 		}
@@ -112,7 +114,7 @@ func (p *Plan) decide(ctx context.Context) (err error) {
 	if err := p.checkCopies(); err != nil {
 		return err
 	}
-	if err := p.checkPlanted(); err != nil {
+	if err := p.checkSelfRunning(); err != nil {
 		return err
 	}
 	p.keepGitObjects()
@@ -124,10 +126,10 @@ func (p *Plan) decide(ctx context.Context) (err error) {
 	return err
 }
 
-// trace goes back through a path's changes, for as long as each one ended in what the path then holds.
-func (p *Plan) trace(it *item, hasTwin bool) {
+// walkBack goes back through a path's changes, for as long as each one ended in what the path then holds.
+func (p *Plan) walkBack(it *item, hasTwin bool) {
 	if p.cancelsOut(it) {
-		it.settle()
+		it.markAlreadyUndone()
 		return
 	}
 	var err error
@@ -135,32 +137,32 @@ func (p *Plan) trace(it *item, hasTwin bool) {
 	if it.first().isUnkept() {
 		limit = MaxFile
 	}
-	it.now, err = look(it.path, limit, hashOnly)
+	it.now, err = readPath(it.path, limit, hashOnly)
 	if err != nil {
-		it.leave(conflict, "cannot be read: "+reasonOf(err))
+		it.leaveAlone(inConflict, "cannot be read: "+reasonOf(err))
 		return
 	}
-	if hasTwin && it.now.exists() && !isSpelledSo(it.step.root, it.path) {
-		it.now = sight{} // the disk ignores letter case, and has found the other name
+	if hasTwin && it.now.exists() && !hasExactCase(it.step.root, it.path) {
+		it.now = diskEntry{} // the disk ignores letter case, and has found the other name
 	}
 	it.from, it.to = it.now.state, it.now.as(it.last())
 	switch {
 	case it.first().isUnkept() && !it.touchedUnkept() && it.now.as(it.first()).sameContent(it.first()):
-		it.settle()
+		it.markAlreadyUndone()
 		return
 	case it.first().isUnkept():
-		it.leave(notKept, "")
+		it.leaveAlone(notKept, "")
 		return
 	case it.last().kind == unkeptFolder && it.now.exists():
-		it.leave(left, "is a dependency or build folder, which Belay does not keep and so does not remove")
+		it.leaveAlone(leftAlone, "is a dependency or build folder, which Belay does not keep and so does not remove")
 		return
 	}
 	for i, c := range it.changes {
 		switch {
 		case p.store.equivalent(it.path, it.to, c.after):
-			it.to = goneBack(it.to, c)
+			it.to = stateAfterUndo(it.to, c)
 		case !p.store.equivalent(it.path, it.to, c.before):
-			p.meetNewerWork(it)
+			p.stopAtNewerWork(it)
 			return
 		}
 		it.reverses = append(it.reverses, it.seqs[i])
@@ -168,8 +170,8 @@ func (p *Plan) trace(it *item, hasTwin bool) {
 	p.checkWritable(it)
 }
 
-// goneBack returns what a path holds once a change is taken back. A mode that was set since is newer work.
-func goneBack(now state, c change) state {
+// stateAfterUndo returns what a path holds once a change is taken back. A mode that was set since is newer work.
+func stateAfterUndo(now state, c change) state {
 	back := c.before
 	if back.kind == now.kind && now.mode != c.after.mode {
 		back.mode = now.mode
@@ -187,15 +189,16 @@ func (p *Plan) cancelsOut(it *item) bool {
 	return it.first().same(it.last()) && (!it.first().isUnkept() || !it.touchedUnkept())
 }
 
-// meetNewerWork ends a trace at a change that somebody else has built on.
-func (p *Plan) meetNewerWork(it *item) {
+// stopAtNewerWork ends a trace at a change that somebody else has built on.
+func (p *Plan) stopAtNewerWork(it *item) {
 	switch {
 	case isGitNote(it.path):
-		it.settle()
+		it.markAlreadyUndone()
 	case it.to.isUnkept() || it.to.sameContent(it.from) || it.inTrash():
-		it.leave(conflict, "has changed since")
+		it.leaveAlone(inConflict, "has changed since")
 	default:
-		it.fate, it.why = conflict, "was edited by somebody else in between, and goes back only as far as that edit"
+		it.outcome = inConflict
+		it.why = "was edited by somebody else in between, and goes back only as far as that edit"
 	}
 }
 
@@ -203,17 +206,17 @@ func (p *Plan) checkWritable(it *item) {
 	const ownerWrites = 0o200
 	switch {
 	case p.store.equivalent(it.path, it.from, it.to) && it.from.mode == it.to.mode:
-		it.settle()
+		it.markAlreadyUndone()
 	case it.from.kind == file && it.from.mode&ownerWrites == 0 && it.last().kind == file &&
 		it.last().mode&ownerWrites != 0:
-		it.leave(conflict, "has been made read-only since")
+		it.leaveAlone(inConflict, "has been made read-only since")
 	case it.from.kind == unkeptFile && (it.from.size > maxReplaced || !hasType(&it.now.stat, unix.S_IFREG)):
-		it.leave(left, "is too large to keep or is no regular file, so Belay does not remove it")
+		it.leaveAlone(leftAlone, "is too large to keep or is no regular file, so Belay does not remove it")
 	}
 }
 
-// isSpelledSo reports whether each name of a path below root is on the disk in just this letter case.
-func isSpelledSo(root, path string) bool {
+// hasExactCase reports whether each name of a path below root is on the disk in just this letter case.
+func hasExactCase(root, path string) bool {
 	for ; path != root && path != "/"; path = filepath.Dir(path) {
 		entries, _ := os.ReadDir(filepath.Dir(path))
 		if !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == filepath.Base(path) }) {
@@ -234,14 +237,14 @@ func reasonOf(err error) string {
 func (p *Plan) findMoves() {
 	wanted := map[blobs.Hash]*item{}
 	for _, it := range p.items {
-		if it.first().isUnkept() && (it.fate == notKept || it.fate == ignored) && !it.now.exists() {
+		if it.first().isUnkept() && (it.outcome == notKept || it.outcome == notInvolved) && !it.now.exists() {
 			wanted[it.first().hash] = it
 		}
 	}
 	source := ""
 	for _, it := range p.items {
 		if source != "" && paths.Inside(source, it.path) {
-			it.settle() // it moves with its folder
+			it.markAlreadyUndone() // it moves with its folder
 			continue
 		}
 		if len(wanted) == 0 || !it.now.exists() || it.first().exists() {
@@ -250,8 +253,8 @@ func (p *Plan) findMoves() {
 		moved := unkept(&it.now.stat)
 		if target := wanted[moved.hash]; target != nil {
 			delete(wanted, moved.hash)
-			it.settle()
-			target.settle()
+			it.markAlreadyUndone()
+			target.markAlreadyUndone()
 			it.from, it.to, it.moves, source = moved, state{}, true, it.path
 			target.to, target.moves = moved, true
 		}
@@ -267,7 +270,7 @@ func (p *Plan) checkFolderIdentity() {
 	for _, it := range p.items {
 		root, then := it.step.root, it.step.folderID
 		if it.writes() && then != "" && then != now[root] && paths.Inside(root, it.path) {
-			it.leave(conflict, "was changed in a project folder that has since been moved, removed or replaced")
+			it.leaveAlone(inConflict, "was changed in a project folder that has since been moved, removed or replaced")
 		}
 	}
 }
@@ -282,7 +285,7 @@ func (p *Plan) checkCopies() error {
 			return err
 		}
 		if !it.to.sameContent(it.from) && !contents.Has(it.to.hash) {
-			it.leave(conflict, "has a copy that is missing or damaged")
+			it.leaveAlone(inConflict, "has a copy that is missing or damaged")
 		}
 	}
 	return nil
@@ -290,12 +293,12 @@ func (p *Plan) checkCopies() error {
 
 // keepTrashIfIncomplete leaves an item in the Trash unless all of it comes back.
 func (p *Plan) keepTrashIfIncomplete() {
-	if !slices.ContainsFunc(p.items, func(it *item) bool { return it.fate == conflict || it.fate == notKept }) {
+	if !slices.ContainsFunc(p.items, func(it *item) bool { return it.outcome == inConflict || it.outcome == notKept }) {
 		return
 	}
 	for _, it := range p.items {
 		if it.inTrash() && !it.moves {
-			it.leave(ignored, "")
+			it.leaveAlone(notInvolved, "")
 		}
 	}
 }

@@ -19,8 +19,8 @@ func (p *Plan) checkFoldersAbove() {
 		if !it.writes() || it.from.sameContent(it.to) {
 			continue
 		}
-		if why := p.provideFolder(filepath.Dir(it.path), it, known); why != "" {
-			it.leave(conflict, why)
+		if why := p.ensureFolder(filepath.Dir(it.path), it, known); why != "" {
+			it.leaveAlone(inConflict, why)
 		}
 	}
 	slices.SortFunc(p.items, compareItems)
@@ -33,7 +33,7 @@ func (p *Plan) checkFoldersAbove() {
 	}
 	for _, it := range p.items {
 		if it.moves && ends[movedOf(it.from, it.to)] != 2 {
-			it.leave(conflict, "cannot be moved back")
+			it.leaveAlone(inConflict, "cannot be moved back")
 		}
 	}
 }
@@ -46,8 +46,8 @@ func movedOf(from, to state) blobs.Hash {
 	return to.hash
 }
 
-// provideFolder plans to make a folder again if it is missing. It says why the folder cannot serve, or returns "".
-func (p *Plan) provideFolder(dir string, inside *item, known map[string]string) (why string) {
+// ensureFolder plans to make a folder again if it is missing. It says why the folder cannot serve, or returns "".
+func (p *Plan) ensureFolder(dir string, inside *item, known map[string]string) (why string) {
 	planned := p.byPath[dir]
 	switch {
 	case planned != nil && planned.writes() && (planned.to.kind == folder || !inside.to.exists()):
@@ -60,7 +60,7 @@ func (p *Plan) provideFolder(dir string, inside *item, known map[string]string) 
 	if why, checked := known[dir]; checked {
 		return why
 	}
-	now, err := look(dir, 0, hashOnly)
+	now, err := readPath(dir, 0, hashOnly)
 	switch {
 	case err != nil:
 		why = "cannot be reached: " + reasonOf(err)
@@ -70,7 +70,7 @@ func (p *Plan) provideFolder(dir string, inside *item, known map[string]string) 
 	case now.exists():
 		why = "has a file or a link in place of its folder"
 	default:
-		why = p.provideFolder(filepath.Dir(dir), inside, known)
+		why = p.ensureFolder(filepath.Dir(dir), inside, known)
 		if why == "" && planned == nil {
 			planned = &item{history: &history{path: dir, step: inside.step}}
 			p.items, p.byPath[dir] = append(p.items, planned), planned
@@ -89,9 +89,9 @@ func (p *Plan) checkRemovedFolders() {
 	for _, it := range slices.Backward(p.items) {
 		if it.from.kind == folder && it.to.kind != folder && (needed[it.path] || !p.isEmptied(it.path)) {
 			if it.to.exists() {
-				it.leave(conflict, "is now a folder with other files in it")
+				it.leaveAlone(inConflict, "is now a folder with other files in it")
 			} else {
-				it.leave(ignored, "")
+				it.leaveAlone(notInvolved, "")
 			}
 		}
 		if it.to.exists() {

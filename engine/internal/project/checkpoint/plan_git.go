@@ -25,12 +25,12 @@ func (p *Plan) keepGitObjects() {
 		switch {
 		case git == "" || it.moves:
 		case isNew && losesObject[git] && it == top:
-			it.leave(left, newRepository)
+			it.leaveAlone(leftAlone, newRepository)
 		case isNew && losesObject[git]:
-			it.leave(ignored, "")
+			it.leaveAlone(notInvolved, "")
 		case isNew || !it.writes():
 		case isGitObject(it.path) && !it.to.exists(), isGitLock(it.path) && it.to.exists():
-			it.settle()
+			it.markAlreadyUndone()
 		}
 	}
 }
@@ -40,7 +40,7 @@ func (p *Plan) keepGitObjects() {
 func (p *Plan) keepRepositoriesWhole() {
 	newer := map[string]*item{} // by .git
 	for _, it := range p.items {
-		if git := gitFolderOf(it.path); git != "" && it.fate == conflict && newer[git] == nil {
+		if git := gitFolderOf(it.path); git != "" && it.outcome == inConflict && newer[git] == nil {
 			newer[git] = it
 		}
 	}
@@ -49,10 +49,11 @@ func (p *Plan) keepRepositoriesWhole() {
 		switch {
 		case first == nil:
 		case it == first:
-			it.leave(conflict, "has changed since, so the branches and the index of its repository stay as they are")
+			it.leaveAlone(inConflict,
+				"has changed since, so the branches and the index of its repository stay as they are")
 		case isGitObject(it.path) && it.to.exists(), it.to.kind == folder && !it.from.exists():
 		default:
-			it.leave(ignored, "")
+			it.leaveAlone(notInvolved, "")
 		}
 	}
 }

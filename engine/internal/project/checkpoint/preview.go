@@ -25,7 +25,7 @@ const maxPreviewDiff = 200 << 10
 // Empty reports whether the plan has nothing to take back, and nothing to name as left.
 func (p *Plan) Empty() bool {
 	return len(p.pruned())+len(p.unrecorded) == 0 && !slices.ContainsFunc(p.items, func(it *item) bool {
-		return it.fate != ignored && !it.inTrash()
+		return it.outcome != notInvolved && !it.inTrash()
 	})
 }
 
@@ -54,11 +54,11 @@ func (p *Plan) Effect() (e hostproto.UndoEffect) {
 		name := p.name(it.path)
 		switch {
 		case it.inTrash():
-		case it.fate == conflict:
+		case it.outcome == inConflict:
 			e.Conflicts = append(e.Conflicts, files.Quoted(name)+" "+it.why)
-		case it.fate == left:
+		case it.outcome == leftAlone:
 			e.Left = append(e.Left, files.Quoted(name)+" "+it.why)
-		case it.fate == notKept:
+		case it.outcome == notKept:
 			e.NotKept = append(e.NotKept, name)
 		case !it.writes():
 		case gitFolderOf(it.path) != "":
@@ -103,7 +103,7 @@ func (p *Plan) findNotes() (notes []string, err error) {
 		return p.Session != "" && by.Session == p.Session ||
 			slices.ContainsFunc(p.steps, func(st *step) bool { return st.id == by.Operation })
 	}
-	doubtful, err := p.store.headings(doubtfulSteps)
+	doubtful, err := p.store.headings(stepsBesideOthers)
 	for _, st := range doubtful {
 		changed := files.Quoted(st.heading.Path)
 		if st.heading.Files > 1 {
@@ -149,7 +149,7 @@ func (p *Plan) Revision() string {
 		if isGitIndex(it.path) {
 			from = state{} // see equivalent
 		}
-		if it.writes() || it.fate == conflict {
+		if it.writes() || it.outcome == inConflict {
 			sum.Write(appendState(appendState(appendName(nil, it.path), from), it.to))
 		}
 	}
@@ -164,8 +164,8 @@ type Target struct {
 	// Harmless says that it may match a pattern of files that run by themselves, but gets nothing that a
 	// command wrote: it is Git's history, or the owner's own content comes back.
 	Harmless bool
-	// Planted says that it runs by itself, and gets back a content that a command gave it.
-	Planted bool
+	// RestoresSelfRunning says that it runs by itself, and gets back a content that a command gave it.
+	RestoresSelfRunning bool
 }
 
 // Targets returns every path that would be written, with the content of folders that are renamed.
@@ -187,8 +187,8 @@ func (p *Plan) Targets(ctx context.Context) (targets []Target, err error) {
 			continue
 		}
 		moved := it.from.exists() && it.from.kind != folder && !it.from.sameContent(it.to) && comes[it.from.hash]
-		harmless := IsGitHistory(it.path) || !it.planted && !it.moves && p.runsByItself(it)
-		targets = append(targets, Target{it.path, moved, harmless, it.planted})
+		harmless := IsGitHistory(it.path) || !it.restoresSelfRunning && !it.moves && p.runsByItself(it)
+		targets = append(targets, Target{it.path, moved, harmless, it.restoresSelfRunning})
 		if it.moves {
 			for _, rel := range inside[movedOf(it.from, it.to)] {
 				targets = append(targets, Target{Path: filepath.Join(it.path, rel), Moved: moved})
@@ -219,7 +219,7 @@ func (p *Plan) Diff() string {
 
 func onDisk(path string, s state) version {
 	return version{s, func() (data []byte, err error) {
-		_, err = look(path, maxDiffed, func(r io.Reader) (_ blobs.Hash, _ int64, err error) {
+		_, err = readPath(path, maxDiffed, func(r io.Reader) (_ blobs.Hash, _ int64, err error) {
 			data, err = io.ReadAll(r)
 			return blobs.Hash{}, 0, err
 		})

@@ -74,7 +74,7 @@ func (s *scene) anyStep(t *rapid.T) {
 		})
 	case "write":
 		// A write through a hard link changes paths that the tool does not know, which has a test of its own.
-		if now, _ := look(s.path(name), 0, hashOnly); !hasOtherNames(&now.stat) {
+		if now, _ := readPath(s.path(name), 0, hashOnly); !hasOtherNames(&now.stat) {
 			_ = s.Write(s.next(), s.at(name), files.Content{Data: []byte(other)})
 		}
 	case "move":
@@ -135,7 +135,7 @@ func TestUndoKeepsTheOwnersWork(t *testing.T) {
 		for i := range rapid.IntRange(2, 8).Draw(t, "steps") {
 			was, byOwner := s.tree(), rapid.IntRange(0, 2).Draw(t, "who") == 0
 			name := anyName.Draw(t, "owner's")
-			now, _ := look(s.path(name), 0, hashOnly)
+			now, _ := readPath(s.path(name), 0, hashOnly)
 			switch {
 			case !byOwner:
 				s.anyStep(t)

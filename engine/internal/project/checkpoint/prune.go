@@ -26,8 +26,8 @@ const (
 	// recordsPerCount is how many records are written between two looks at the number of steps.
 	recordsPerCount = maxSteps / 4
 	stepsPerQuery   = 2_000
-	// headingsStay is how much longer than its copies a step is named as pruned.
-	headingsStay = 180 * day
+	// headingExtraAge is how much longer than its copies a step is named as pruned.
+	headingExtraAge = 180 * day
 )
 
 // Settings say how much is kept. Past either limit, the oldest steps are pruned.
@@ -290,7 +290,7 @@ func (s *Store) markSteps(ctx context.Context, live *blobs.Live, oldest, room in
 		// A session keeps its last pruned step, so that its undo never seems complete.
 		_, err = tx.Exec(`DELETE FROM checkpoint_steps WHERE pruned AND (unlisted OR time < ?1 OR seq < ?2 AND
 			seq NOT IN (SELECT max(seq) FROM checkpoint_steps WHERE pruned AND undone < total AND `+byAgents+`
-			GROUP BY session))`, oldest-headingsStay.Milliseconds(), pruneFrom-maxSteps/10)
+			GROUP BY session))`, oldest-headingExtraAge.Milliseconds(), pruneFrom-maxSteps/10)
 		return err
 	})
 }

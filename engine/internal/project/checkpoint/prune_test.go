@@ -83,7 +83,7 @@ func TestABusyEnginePrunesWithoutWaitingForItsTimer(t *testing.T) {
 
 func TestUndoDoesNotReadEveryStep(t *testing.T) {
 	s := newScene(t)
-	for _, condition := range []string{removedSteps, doubtfulSteps} {
+	for _, condition := range []string{removedSteps, stepsBesideOthers} {
 		var plan string
 		query := "EXPLAIN QUERY PLAN SELECT * FROM checkpoint_steps WHERE " + condition + " ORDER BY seq DESC"
 		must(t, s.DB.QueryRow(query).Scan(new(int), new(int), new(int), &plan))

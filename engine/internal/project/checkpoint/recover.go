@@ -12,8 +12,8 @@ import (
 	"belay/engine/internal/project/files"
 )
 
-// editTakes is how long after its start a change can still be an interrupted edit's own.
-const editTakes = 10 * time.Second
+// maxEditTime is how long after its start a change can still be an interrupted edit's own.
+const maxEditTime = 10 * time.Second
 
 // recoverSteps settles the edits and undos that were under way when the last engine died.
 func (s *Store) recoverSteps() error {
@@ -47,11 +47,11 @@ func (s *Store) recoverUndo(st *step) error {
 	if err != nil {
 		return err
 	}
-	if err := w.carryOut(context.Background()); err != nil {
+	if err := w.apply(context.Background()); err != nil {
 		s.rollBack(st)
 	} else {
 		st.changes = slices.DeleteFunc(st.changes, func(c change) bool {
-			return !c.before.same(c.after) && !tookPlace(c)
+			return !c.before.same(c.after) && !isApplied(c)
 		})
 	}
 	return s.finishUndo(st)
@@ -66,12 +66,12 @@ func (s *Store) recoverEdit(st *step) error {
 	var written []string
 	for _, c := range st.changes {
 		written = append(written, c.path)
-		if s.isTorn(c) {
+		if s.isHalfWritten(c) {
 			if next, err := contents.Bytes(c.after.hash); err == nil {
 				_ = files.Write(files.At(c.path), files.Content{Data: next}) // the old content stays in the store
 			}
 		}
-		now, err := look(c.path, MaxFile, contents.Put)
+		now, err := readPath(c.path, MaxFile, contents.Put)
 		isUnknown := c.after == state{kind: unkeptFile}
 		switch {
 		case err != nil:
@@ -79,23 +79,23 @@ func (s *Store) recoverEdit(st *step) error {
 			continue
 		case now.as(c.after).sameContent(c.after):
 			c.after = now.as(c.after)
-		case isUnknown && now.stat.Ctim.Nano() < time.UnixMilli(st.time).Add(editTakes).UnixNano():
+		case isUnknown && now.stat.Ctim.Nano() < time.UnixMilli(st.time).Add(maxEditTime).UnixNano():
 			c.after = now.state
 		}
 		made = append(made, c) // otherwise the path holds later work, which an undo then leaves alone
 	}
-	files.DropLeftovers(written...)
+	files.RemoveTemporaryFiles(written...)
 	st.changes, st.pending = made, false
 	return s.record(st)
 }
 
-// isTorn reports whether a file is what a write in place leaves when it is cut short.
-func (s *Store) isTorn(c change) bool {
+// isHalfWritten reports whether a file is what a write in place leaves when it is cut short.
+func (s *Store) isHalfWritten(c change) bool {
 	if c.before.kind != file || c.after.kind != file {
 		return false
 	}
 	now, errNow := files.Load(files.At(c.path), MaxFile)
 	old, errOld := s.content(c.before.hash)
 	next, errNext := s.content(c.after.hash)
-	return errors.Join(errNow, errOld, errNext) == nil && files.Torn(now, old, next)
+	return errors.Join(errNow, errOld, errNext) == nil && files.IsHalfWritten(now, old, next)
 }

@@ -56,14 +56,14 @@ func (s *Store) List(ctx context.Context, sel Selection) (list hostproto.ChangeL
 		case len(list.Files) == maxListed:
 			list.More++
 		default:
-			list.Files = append(list.Files, hostproto.ChangedFile{Path: c.name(n.path), Change: n.word()})
+			list.Files = append(list.Files, hostproto.ChangedFile{Path: c.name(n.path), Change: n.verb()})
 		}
 	}
 	list.Pruned = len(c.pruned())
 	return list, nil
 }
 
-func (c change) word() string {
+func (c change) verb() string {
 	switch {
 	case !c.before.exists() || c.before.isFolder():
 		return "added"

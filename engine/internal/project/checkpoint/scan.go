@@ -33,8 +33,8 @@ type scan struct {
 	// strict is set before a command, when all that should be kept must be, or the scan fails. After a
 	// command, what cannot be kept is noted as not kept, so that the rest of its change is still recorded.
 	strict bool
-	// reconsider says that ignore rules may have changed, so that a folder that was not kept may now be.
-	reconsider bool
+	// ignoreRulesChanged says that ignore rules may have changed, so that a folder that was not kept may now be.
+	ignoreRulesChanged bool
 	// counted says that an earlier scan has found no more than MaxPaths.
 	counted bool
 	// since, unless it is zero, is the time from which to look for changes in folders that are not kept.
@@ -225,7 +225,7 @@ func (sc *scan) visitFolderEntry(dir int, u update, n *node, h hints) {
 	leftOut := false
 	switch {
 	case u.old.kind == folder:
-	case wasUnkept && !sc.reconsider:
+	case wasUnkept && !sc.ignoreRulesChanged:
 		leftOut = true
 	default:
 		leftOut = isRebuildable(u.rel) && sc.ignored.Has(full) || sc.isFull()

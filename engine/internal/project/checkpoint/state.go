@@ -124,14 +124,14 @@ func openAt(dir int, name string, flags int) (*os.File, error) {
 	}
 }
 
-// sight is a look at a path on the disk.
-type sight struct {
+// diskEntry is a look at a path on the disk.
+type diskEntry struct {
 	state
 	stat unix.Stat_t
 }
 
 // as returns the sight in the terms of an expected state: by its identity, if that is what was recorded.
-func (s sight) as(expected state) state {
+func (s diskEntry) as(expected state) state {
 	if s.exists() && expected.isUnkept() && unkept(&s.stat).hash == expected.hash {
 		return unkept(&s.stat)
 	}
@@ -147,19 +147,19 @@ func hashOnly(r io.Reader) (blobs.Hash, int64, error) {
 	return hash, 1<<62 - counted.N, err
 }
 
-// look says what is at an absolute path. A file of more than limit bytes is not read.
-func look(path string, limit int64, read reader) (seen sight, err error) {
+// readPath says what is at an absolute path. A file of more than limit bytes is not read.
+func readPath(path string, limit int64, read reader) (seen diskEntry, err error) {
 	err = inFolder(path, func(dir int, name string) error {
-		seen, err = lookAt(dir, name, limit, read)
+		seen, err = readPathAt(dir, name, limit, read)
 		return err
 	})
 	if isGone(err) {
-		return sight{}, nil
+		return diskEntry{}, nil
 	}
 	return seen, err
 }
 
-func lookAt(dir int, name string, limit int64, read reader) (seen sight, err error) {
+func readPathAt(dir int, name string, limit int64, read reader) (seen diskEntry, err error) {
 	seen.stat, err = statAt(dir, name)
 	if err != nil {
 		return seen, err

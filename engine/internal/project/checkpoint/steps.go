@@ -22,8 +22,8 @@ const (
 
 // Conditions that every undo asks for. Each has an index, which repeats its words.
 const (
-	removedSteps  = "kind = 'removed'"
-	doubtfulSteps = `undone < total AND NOT unlisted AND heading LIKE '%"beside":%'`
+	removedSteps      = "kind = 'removed'"
+	stepsBesideOthers = `undone < total AND NOT unlisted AND heading LIKE '%"beside":%'`
 )
 
 // maxNamed is how many paths a step's heading names.

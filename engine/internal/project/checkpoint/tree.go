@@ -36,17 +36,17 @@ type tree struct {
 	progress atomic.Pointer[progress]
 
 	// turn is the lock of all below. It is a channel, so that a wait for a first checkpoint can be cancelled.
-	turn       chan struct{}
-	index      *index
-	watcher    *treewatch.Reader
-	marker     *marker
-	running    []*Step         // oldest first
-	scanned    time.Time       // when the last scan began
-	linked     map[string]bool // files with several hard links, which can change with no event
-	gitOutside string          // Git's folder, if it is not in the workspace
-	stale      bool            // the next scan must be a walk
-	reconsider bool            // see scan
-	used       bool            // a command has run here since the tree had no user
+	turn               chan struct{}
+	index              *index
+	watcher            *treewatch.Reader
+	marker             *marker
+	running            []*Step         // oldest first
+	scanned            time.Time       // when the last scan began
+	linked             map[string]bool // files with several hard links, which can change with no event
+	gitOutside         string          // Git's folder, if it is not in the workspace
+	stale              bool            // the next scan must be a walk
+	ignoreRulesChanged bool            // see scan
+	used               bool            // a command has run here since the tree had no user
 }
 
 // use returns a workspace's tree, which stays open until it is released.
@@ -138,7 +138,7 @@ func (t *tree) load() error {
 			n.stamp = 0 // a power cut lost the copy
 		}
 	})
-	t.index, t.stale, t.reconsider, t.linked = ix, true, true, map[string]bool{}
+	t.index, t.stale, t.ignoreRulesChanged, t.linked = ix, true, true, map[string]bool{}
 	if git := worktree.GitFolder(t.root); git != "" && !paths.Inside(t.root, git) {
 		t.gitOutside = git
 	}
@@ -184,7 +184,7 @@ func (t *tree) checkpoint(ctx context.Context, strict bool, ending *Step) error 
 	began := time.Now()
 	sc, walked := t.find(ctx, strict)
 	t.stale = true // until what the watcher gave has been recorded
-	err := t.commit(sc, func() []*step { return t.attribute(sc.updates, ending) })
+	err := t.commit(sc, func() []*step { return t.assignToSteps(sc.updates, ending) })
 	t.noteUnrecorded(err != nil && ctx.Err() == nil)
 	if err != nil {
 		return err
@@ -196,7 +196,8 @@ func (t *tree) checkpoint(ctx context.Context, strict bool, ending *Step) error 
 		t.linked[rel] = true
 	}
 	t.stale, t.scanned = sc.partial, began
-	t.reconsider = t.reconsider && !sc.reconsider || sc.partial || slices.ContainsFunc(sc.updates, changesWhatIsKept)
+	notYetApplied := t.ignoreRulesChanged && !sc.ignoreRulesChanged
+	t.ignoreRulesChanged = notYetApplied || sc.partial || slices.ContainsFunc(sc.updates, changesWhatIsKept)
 	t.running = slices.DeleteFunc(t.running, func(st *Step) bool { return st.unrecorded })
 	t.ready.Store(true)
 	return nil
@@ -224,7 +225,7 @@ func changesWhatIsKept(u update) bool {
 // find scans what the watcher names, or else the whole workspace.
 func (t *tree) find(ctx context.Context, strict bool) (sc *scan, walked bool) {
 	changes, complete := t.watcher.Drain()
-	reconsider := t.reconsider && strict
+	reconsider := t.ignoreRulesChanged && strict
 	// A file that came, was written and went may have been a second name of one that is still there.
 	hidesWrite := func(c treewatch.Change) bool {
 		n, _ := t.index.find(c.Path)
@@ -241,7 +242,7 @@ func (t *tree) find(ctx context.Context, strict bool) (sc *scan, walked bool) {
 			}
 		}
 		sc = t.newScan(ctx, strict)
-		sc.reconsider = reconsider
+		sc.ignoreRulesChanged = reconsider
 		sc.some(append(also, changes...))
 		if !sc.dropped && !slices.ContainsFunc(sc.linked, func(rel string) bool { return !t.linked[rel] }) {
 			return sc, false
@@ -249,12 +250,12 @@ func (t *tree) find(ctx context.Context, strict bool) (sc *scan, walked bool) {
 		sc.closed.close()
 	}
 	sc = t.newScan(ctx, strict)
-	sc.reconsider = reconsider
+	sc.ignoreRulesChanged = reconsider
 	sc.all()
 	if added := sc.added; sc.dropped && sc.err == nil {
 		sc.closed.close()
 		sc = t.newScan(ctx, strict)
-		sc.reconsider, sc.counted, sc.updates = reconsider, true, make([]update, 0, added)
+		sc.ignoreRulesChanged, sc.counted, sc.updates = reconsider, true, make([]update, 0, added)
 		sc.all()
 	}
 	return sc, true
@@ -337,7 +338,7 @@ func (t *tree) update(changed []string, theirs bool) {
 		if theirs {
 			return nil
 		}
-		return t.attribute(sc.updates, nil)
+		return t.assignToSteps(sc.updates, nil)
 	})
 	t.stale = t.stale || err != nil || sc.partial
 }

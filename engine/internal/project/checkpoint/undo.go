@@ -43,7 +43,7 @@ func (s *Store) Undo(ctx context.Context, request Request, by Author, check func
 		return p, err
 	}
 	p.closed.close()
-	failure := w.carryOut(ctx)
+	failure := w.apply(ctx)
 	if failure != nil && s.rollBack(st) {
 		failure = fault.CodeOf(failure).Errorf("nothing was undone: %v", failure)
 	} else if failure != nil {
@@ -156,14 +156,14 @@ func (p *Plan) record(by Author) (*step, *writing, error) {
 // keep stores what a path holds now, even if a command has made it unreadable.
 func (p *Plan) keep(it *item, put reader) error {
 	limit := max(sizeLimit(it.path), maxReplaced)
-	now, err := look(it.path, limit, put)
+	now, err := readPath(it.path, limit, put)
 	if err == nil && now.kind == unkeptFile && chmod(it.path, now.mode|unix.S_IRUSR) == nil {
 		mode := now.mode
-		now, err = look(it.path, limit, put)
+		now, err = readPath(it.path, limit, put)
 		if err := chmod(it.path, mode); err != nil {
 			return err
 		}
-		again, _ := look(it.path, 0, hashOnly)
+		again, _ := readPath(it.path, 0, hashOnly)
 		now.mode, now.stat = mode, again.stat
 	}
 	switch {
@@ -190,19 +190,19 @@ func (s *Store) rollBack(st *step) (whole bool) {
 		reversed = append(reversed, c)
 	}
 	if w, err := s.resume(st.seq, reversed); err == nil {
-		w.stubborn = true
-		_ = w.carryOut(context.Background()) // what is left is found below
+		w.continueOnError = true
+		_ = w.apply(context.Background()) // what is left is found below
 	}
-	st.changes = slices.DeleteFunc(st.changes, func(c change) bool { return !tookPlace(c) })
+	st.changes = slices.DeleteFunc(st.changes, func(c change) bool { return !isApplied(c) })
 	return len(st.changes) == 0
 }
 
-// tookPlace reports whether a path holds what a change gives it.
-func tookPlace(c change) bool {
+// isApplied reports whether a path holds what a change gives it.
+func isApplied(c change) bool {
 	if c.before.same(c.after) {
 		return false
 	}
-	now, err := look(c.path, max(c.after.size, MaxFile), hashOnly)
+	now, err := readPath(c.path, max(c.after.size, MaxFile), hashOnly)
 	return err == nil && now.as(c.after).same(c.after)
 }
 

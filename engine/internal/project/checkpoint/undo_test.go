@@ -107,7 +107,7 @@ func TestAnUndoThatFailsHalfwayIsRolledBack(t *testing.T) {
 	must(t, err)
 	s.put("z", "the owner's save") // the last file to be replaced
 	want["z"] = s.tree()["z"]
-	if err := w.carryOut(t.Context()); fault.CodeOf(err) != fault.RevisionConflict || !s.rollBack(st) {
+	if err := w.apply(t.Context()); fault.CodeOf(err) != fault.RevisionConflict || !s.rollBack(st) {
 		t.Fatal(err)
 	}
 	s.is(want)
@@ -187,7 +187,7 @@ func TestWhatACommandPlantedComesBackOnlyByName(t *testing.T) {
 	must(t, err)
 	targets, err := plan.Targets(t.Context())
 	must(t, err)
-	equal(t, targets[0], Target{Path: s.path(".envrc"), Planted: true}) // so the gate asks
+	equal(t, targets[0], Target{Path: s.path(".envrc"), RestoresSelfRunning: true}) // so the gate asks
 
 	_, effect := s.undo(Selection{Operation: undo})
 	s.lacks(".envrc")

@@ -24,17 +24,17 @@ type writing struct {
 	seq      int64 // of the undo, which names the files that wait
 	writes   []*write
 	byPath   map[string]*write
-	// stubborn goes on past a failure, as a rollback must.
-	stubborn bool
+	// continueOnError goes on past a failure, as a rollback must.
+	continueOnError bool
 }
 
 type write struct {
 	change
-	seen    sight  // what was there when it was planned
-	waiting string // the new file, before its rename
+	seen    diskEntry // what was there when it was planned
+	waiting string    // the new file, before its rename
 }
 
-func (w *writing) add(c change, seen sight) {
+func (w *writing) add(c change, seen diskEntry) {
 	if w.byPath == nil {
 		w.byPath = map[string]*write{}
 	}
@@ -60,12 +60,12 @@ func (s *Store) resume(seq int64, changes []change) (*writing, error) {
 		if c.before.same(c.after) {
 			continue
 		}
-		now, err := look(c.path, max(c.before.size, c.after.size, MaxFile), hashOnly)
+		now, err := readPath(c.path, max(c.before.size, c.after.size, MaxFile), hashOnly)
 		if err != nil || now.as(c.after).same(c.after) {
 			continue
 		}
 		halfway := !now.exists() && c.before.kind != c.after.kind || now.kind == folder && c.after.kind == folder ||
-			c.inPlace && s.isTorn(c)
+			c.inPlace && s.isHalfWritten(c)
 		if now.as(c.before).sameContent(c.before) || halfway {
 			c.before = now.as(c.before)
 			w.add(c, now)
@@ -82,7 +82,7 @@ func (one *write) isInPlace() bool {
 	return one.inPlace && one.before.kind == file && one.after.kind == file && one.after.size <= files.MaxText
 }
 
-func (w *writing) carryOut(ctx context.Context) (failure error) {
+func (w *writing) apply(ctx context.Context) (failure error) {
 	defer w.removeWaiting()
 	// Each stage takes folders before their content, unless it is marked as going upwards.
 	for i, stage := range []struct {
@@ -103,7 +103,7 @@ func (w *writing) carryOut(ctx context.Context) (failure error) {
 			if err := stage.act(one); err != nil {
 				failure = explain(one.path, err)
 			}
-			if failure != nil && !w.stubborn {
+			if failure != nil && !w.continueOnError {
 				return failure
 			}
 		}

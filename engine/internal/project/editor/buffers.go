@@ -306,7 +306,7 @@ func (b *Buffers) Save(
 		if len(data) > MaxText {
 			return errTooLarge
 		}
-		if err := write(p, files.Content{Data: data, Over: buffer.stored}); err != nil {
+		if err := write(p, files.Content{Data: data, Replaces: buffer.stored}); err != nil {
 			return err
 		}
 		b.dropSaved(p)

@@ -13,8 +13,8 @@ import (
 	"belay/engine/internal/base/paths"
 )
 
-// quiet is how long events are gathered, since one save by another program makes several.
-const quiet = 50 * time.Millisecond
+// debounceDelay is how long events are gathered, since one save by another program makes several.
+const debounceDelay = 50 * time.Millisecond
 
 // watch follows files through their folders, because most programs save by replacing a file.
 // It runs only while there is a file to follow.
@@ -46,10 +46,10 @@ func (w *watch) add(file string) {
 		w.running.Go(func() { w.run(watcher) })
 	}
 	w.files[file] = true
-	w.cover(file)
+	w.watchFolderOf(file)
 }
 
-func (w *watch) cover(file string) { w.report(watchNearest(filepath.Dir(file), w.watcher.Add)) }
+func (w *watch) watchFolderOf(file string) { w.report(watchNearest(filepath.Dir(file), w.watcher.Add)) }
 
 // watchNearest watches a folder, or while that is missing the nearest one above. Any other error ends the search:
 // on a Mac a watch holds each file of its folder open, so trying further folders would use up more descriptors.
@@ -128,7 +128,7 @@ func (w *watch) run(watcher *fsnotify.Watcher) {
 			concerns, due = false, nil
 			w.mu.Lock()
 			for file := range w.files { // a folder may have been made again
-				w.cover(file)
+				w.watchFolderOf(file)
 			}
 			w.mu.Unlock()
 			w.changed()
@@ -137,7 +137,7 @@ func (w *watch) run(watcher *fsnotify.Watcher) {
 			return
 		}
 		if concerns && due == nil {
-			due = time.After(quiet)
+			due = time.After(debounceDelay)
 		}
 	}
 }

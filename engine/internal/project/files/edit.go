@@ -30,7 +30,7 @@ func (t Text) Edit(old, next string, all bool) (edited Text, line, count int, er
 	}
 	first := strings.Index(plain, old)
 	if first < 0 {
-		return t, 0, 0, fault.InvalidArgument.Errorf("old was not found: %s", nearMiss(plain, old))
+		return t, 0, 0, fault.InvalidArgument.Errorf("old was not found: %s", invisibleDifference(plain, old))
 	}
 	line, count = 1+strings.Count(plain[:first], "\n"), strings.Count(plain, old)
 	if again := strings.Index(plain[first+1:], old); again >= 0 && !all {

@@ -114,11 +114,11 @@ func (part Part) Of(content string) (e Excerpt, err error) {
 		e.Line = min(total, total-countLines(e.Text)+1)
 	} else {
 		if part.Line > max(total, 1) {
-			return e, pastTheEnd(part.Line, total)
+			return e, lineOutOfRange(part.Line, total)
 		}
 		rest := content[skipLines(content, part.Line-1):]
 		if part.Offset > 0 && part.Offset >= skipLines(rest, 1) {
-			return e, pastTheLine(part)
+			return e, offsetOutOfRange(part)
 		}
 		e = part.head(rest[part.Offset:], false)
 	}
@@ -126,11 +126,11 @@ func (part Part) Of(content string) (e Excerpt, err error) {
 	return e, nil
 }
 
-func pastTheEnd(line, total int) error {
+func lineOutOfRange(line, total int) error {
 	return fault.InvalidArgument.Errorf("line %d is past the end: there are %d lines", line, total)
 }
 
-func pastTheLine(part Part) error {
+func offsetOutOfRange(part Part) error {
 	return fault.InvalidArgument.Errorf("offset %d is past the end of line %d", part.Offset, part.Line)
 }
 

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	maxGlob     = 512
-	maxReadings = 64
+	maxGlob            = 512
+	maxInterpretations = 64
 )
 
 var (
@@ -26,9 +26,9 @@ var (
 	escapeBracket = strings.NewReplacer("[", `\[`, "]", `\]`)
 )
 
-// readings returns the well-formed ways to read a glob. Web frameworks have folders such as [locale], so each
+// interpretations returns the well-formed ways to read a glob. Web frameworks have folders such as [locale], so each
 // pair of brackets stands both for itself and for one of the characters in it.
-func readings(glob string) []string {
+func interpretations(glob string) []string {
 	glob = strings.TrimPrefix(norm.NFC.String(glob), "./")
 	all := []string{glob}
 	for _, at := range slices.Backward(brackets().FindAllStringIndex(glob, -1)) {
@@ -38,7 +38,7 @@ func readings(glob string) []string {
 		}
 		for i, reading := range all {
 			literal := reading[:from] + escapeBracket.Replace(glob[from:to]) + reading[to:]
-			if len(all) < maxReadings {
+			if len(all) < maxInterpretations {
 				all = append(all, literal)
 			} else {
 				all[i] = literal
@@ -50,7 +50,7 @@ func readings(glob string) []string {
 
 // CheckGlob says what is wrong with a glob.
 func CheckGlob(glob string) error {
-	if len(glob) > maxGlob || strings.Count(glob, "{") > 4 || len(readings(glob)) == 0 {
+	if len(glob) > maxGlob || strings.Count(glob, "{") > 4 || len(interpretations(glob)) == 0 {
 		return fault.InvalidArgument.Errorf(
 			"glob is malformed, or has more than %d bytes or 4 pairs of braces; an example is **/*.go", maxGlob)
 	}
@@ -65,7 +65,7 @@ func (t Tree) selector() func(entry) bool {
 	if t.Glob == "" {
 		return func(entry) bool { return true }
 	}
-	globs := readings(t.Glob)
+	globs := interpretations(t.Glob)
 	matches := func(name string) bool {
 		name = norm.NFC.String(name)
 		return slices.ContainsFunc(globs, func(glob string) bool {

@@ -40,8 +40,8 @@ func plainForm(r rune) rune {
 	return r
 }
 
-// looseName is equal for names that look alike, or differ by the quoting of a shell.
-func looseName(name string) string {
+// lookalikeKey is equal for names that look alike, or differ by the quoting of a shell.
+func lookalikeKey(name string) string {
 	name = strings.ReplaceAll(strings.Map(plainForm, name), `\`, "")
 	return paths.Fold(strings.Trim(norm.NFKC.String(name), " \t\r\n\"'`"))
 }
@@ -74,9 +74,9 @@ func nameLike(folder, name string) (like string) {
 	}
 	defer func() { _ = file.Close() }()
 	names, _ := file.Readdirnames(maxNamesCompared)
-	want := looseName(name)
+	want := lookalikeKey(name)
 	for _, other := range names {
-		if looseName(other) == want && (like == "" || other < like) {
+		if lookalikeKey(other) == want && (like == "" || other < like) {
 			like = other
 		}
 	}
@@ -96,9 +96,9 @@ func WithNearMatch(err error, p paths.Path, hides func(path string) bool) error 
 		p.Rel, near, near)
 }
 
-// nearMiss names the invisible difference between old and the text, if that is all there is.
+// invisibleDifference names the invisible difference between old and the text, if that is all there is.
 // It quotes nothing from the file.
-func nearMiss(plain, old string) string {
+func invisibleDifference(plain, old string) string {
 	for _, loose := range []struct {
 		form       func(string) string
 		difference string

@@ -154,8 +154,8 @@ func (c *cancellableRunes) ReadRune() (r rune, size int, err error) {
 
 // literal is a text that is found by scanning for its rarest byte, which the processor does 32 at a time.
 type literal struct {
-	text []byte
-	rare int
+	text         []byte
+	rarestByteAt int
 }
 
 // byFrequency lists the bytes of source code, roughly from the most common.
@@ -170,7 +170,7 @@ func newLiteral(text string) literal {
 			rank = len(byFrequency)
 		}
 		if rank > rarest {
-			l.rare, rarest = i, rank
+			l.rarestByteAt, rarest = i, rank
 		}
 	}
 	return l
@@ -186,7 +186,7 @@ func (l literal) index(text []byte) int {
 			}
 			break
 		}
-		skip := bytes.IndexByte(text[at+l.rare:last+l.rare+1], l.text[l.rare])
+		skip := bytes.IndexByte(text[at+l.rarestByteAt:last+l.rarestByteAt+1], l.text[l.rarestByteAt])
 		if skip < 0 {
 			break
 		}

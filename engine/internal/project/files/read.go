@@ -172,7 +172,7 @@ func (l large) read(ctx context.Context, part Part) (Excerpt, error) {
 			return Excerpt{}, err
 		}
 		if lineStart.at == l.size {
-			return Excerpt{}, pastTheEnd(part.Line, lineStart.lines+l.unendedLines())
+			return Excerpt{}, lineOutOfRange(part.Line, lineStart.lines+l.unendedLines())
 		}
 		from = lineStart.at + min(int64(part.Offset), l.size)
 		lineEnd, err := l.afterLines(ctx, lineStart.at, 1, min(from, l.size))
@@ -180,7 +180,7 @@ func (l large) read(ctx context.Context, part Part) (Excerpt, error) {
 			return Excerpt{}, err
 		}
 		if lineEnd.lines > 0 || from >= l.size {
-			return Excerpt{}, pastTheLine(part)
+			return Excerpt{}, offsetOutOfRange(part)
 		}
 	}
 	lead := min(from-l.start, margin)
@@ -193,7 +193,7 @@ func (l large) read(ctx context.Context, part Part) (Excerpt, error) {
 	}
 	text, more, secrets := view(window), from-lead+int64(len(window)) < l.size, 0
 	if !part.Raw {
-		text, secrets = redact.Cover(text)
+		text, secrets = redact.MaskInPlace(text)
 	}
 	// Covering keeps every length, so that nextOffset counts the file's own bytes.
 	var e Excerpt
@@ -206,7 +206,7 @@ func (l large) read(ctx context.Context, part Part) (Excerpt, error) {
 		if part.Offset > 0 && text[lead-1] == redact.Filler { // the page before has the mark of this secret
 			e.Text = strings.TrimLeft(e.Text, string(redact.Filler))
 		}
-		e.Text, e.Redacted = redact.MarkCovered(e.Text)
+		e.Text, e.Redacted = redact.MarkMasked(e.Text)
 	}
 	return e, nil
 }

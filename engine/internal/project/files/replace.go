@@ -64,7 +64,7 @@ func (at place) swapIn(next place, old *os.File, content Content) error {
 	if err := unix.Fstat(int(old.Fd()), &before); err != nil {
 		return err
 	}
-	if !content.Over.isIn(old) {
+	if !content.Replaces.isIn(old) {
 		return errSavedMeanwhile
 	}
 	if hasWriters(old) {
@@ -84,7 +84,7 @@ func (at place) swapIn(next place, old *os.File, content Content) error {
 	isOpen := hasWriters(old)
 	// A save within one tick of the clock changes no time, so a small file is compared again.
 	taken, err := next.stat()
-	if err == nil && !isOpen && sameState(&taken, &before) && (before.Size > smallFile || content.Over.isIn(old)) {
+	if err == nil && !isOpen && sameState(&taken, &before) && (before.Size > smallFile || content.Replaces.isIn(old)) {
 		return nil
 	}
 	return at.swapBack(next, content.Data)

@@ -39,7 +39,8 @@ func TestASaveDuringAWriteStays(t *testing.T) {
 			read, err := Current(p)
 			must(t, err)
 			meanwhile := func() error { return save(p.Real) }
-			refused(t, Write(p, Content{Data: []byte("new"), Over: &read, Replacing: meanwhile, InPlace: meanwhile}),
+			refused(t,
+				Write(p, Content{Data: []byte("new"), Replaces: &read, Replacing: meanwhile, InPlace: meanwhile}),
 				fault.RevisionConflict)
 			f.holds("a", want)
 			if left, _ := os.ReadDir(f.root); len(left) != 1 {
@@ -52,11 +53,11 @@ func TestASaveDuringAWriteStays(t *testing.T) {
 func TestAWriteNoticesAFileThatCameOrWent(t *testing.T) {
 	f := scratch(t)
 	p := f.put("a", "the owner's")
-	refused(t, Write(p, Content{Over: &Version{}}), fault.RevisionConflict)
+	refused(t, Write(p, Content{Replaces: &Version{}}), fault.RevisionConflict)
 	read, err := Current(p)
 	must(t, err)
 	must(t, os.Remove(p.Real))
-	refused(t, Write(p, Content{Over: &read}), fault.RevisionConflict)
+	refused(t, Write(p, Content{Replaces: &read}), fault.RevisionConflict)
 }
 
 func TestNoAppendedLineIsLostAmongWrites(t *testing.T) {
@@ -73,7 +74,7 @@ func TestNoAppendedLineIsLostAmongWrites(t *testing.T) {
 			default:
 			}
 			if read, err := Current(p); err == nil {
-				_ = Write(p, Content{Data: append([]byte("#"), read.Data...), Over: &read}) // most are refused
+				_ = Write(p, Content{Data: append([]byte("#"), read.Data...), Replaces: &read}) // most are refused
 			}
 		}
 	})

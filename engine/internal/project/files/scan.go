@@ -21,7 +21,7 @@ var (
 	errBinary   = errors.New("not text")
 	errLongLine = fault.LimitExceeded.Errorf("a line is longer than %d bytes; search the file with a command", MaxText)
 	newline     = []byte{'\n'}
-	keyFence    = literal{text: []byte("PRIVATE KEY"), rare: 8}
+	keyBoundary = literal{text: []byte("PRIVATE KEY"), rarestByteAt: 8}
 )
 
 // scanner is one worker's means of searching files, one after another.
@@ -31,12 +31,12 @@ type scanner struct {
 	lowered, loweredLine []byte // copies with small letters, kept for the next file
 	release              func() // of the memory that this file needs beyond buffer; nil if it needs none
 
-	path    string
-	judged  bool // Hides has been asked about path, which is only worth it once a line matches
-	hides   bool
-	wanted  bool // its hits are still among the first
-	matches int64
-	invalid bool // it is not UTF-8, and the pattern is not ASCII
+	path         string
+	hidesChecked bool // Hides has been asked about path, which is only worth it once a line matches
+	hides        bool
+	wanted       bool // its hits are still among the first
+	matches      int64
+	invalid      bool // it is not UTF-8, and the pattern is not ASCII
 }
 
 // fill reads from an offset until into is full or the file ends. A FIFO that was swapped in fails here.
@@ -57,7 +57,7 @@ func fill(fd int, into []byte, offset int64) (n int, err error) {
 }
 
 func (s *scanner) scan(fd int, path string) error {
-	s.path, s.judged, s.wanted, s.matches, s.invalid = path, false, true, 0, false
+	s.path, s.hidesChecked, s.wanted, s.matches, s.invalid = path, false, true, 0, false
 	defer s.releaseMemory()
 	err := s.windows(fd)
 	if s.matches > 0 && s.hides {
@@ -212,7 +212,7 @@ func (s *scanner) window(text []byte, from, to, line int) {
 	counted := from
 	visit := func(start, end int) bool {
 		if first && !s.Raw {
-			first, holdsKey = false, keyFence.index(text) < len(text)
+			first, holdsKey = false, keyBoundary.index(text) < len(text)
 			if holdsKey {
 				return false
 			}
@@ -258,8 +258,8 @@ func (s *scanner) match(line []byte) int {
 // count counts a hit, and reports whether it is to be shown.
 func (s *scanner) count() bool {
 	s.matches++
-	if !s.judged {
-		s.judged, s.hides = true, s.Hides(s.path)
+	if !s.hidesChecked {
+		s.hidesChecked, s.hides = true, s.Hides(s.path)
 	}
 	return s.wanted && !s.hides
 }

@@ -61,8 +61,8 @@ func (s *skippedFiles) add(path string) {
 
 func (s *skippedFiles) sum() Skipped { return Skipped{int(s.count.Load()), s.first.items} }
 
-// Findings are the first hits, in order, and counts of the rest.
-type Findings struct {
+// SearchResult are the first hits, in order, and counts of the rest.
+type SearchResult struct {
 	Hits          []Hit
 	Total, Hidden int // lines
 	Files         int // with a hit
@@ -86,9 +86,9 @@ var buffers = sync.Pool{New: func() any { return new([2 * block]byte) }}
 
 // Search finds the matching lines of the text files in a tree, or of one file. If ctx ends, it returns
 // what it had found with the error.
-func Search(ctx context.Context, q Query) (Findings, error) {
+func Search(ctx context.Context, q Query) (SearchResult, error) {
 	if err := searches.Acquire(ctx, 1); err != nil {
-		return Findings{}, err
+		return SearchResult{}, err
 	}
 	defer searches.Release(1)
 	if q.Timeout > 0 {
@@ -108,7 +108,7 @@ func Search(ctx context.Context, q Query) (Findings, error) {
 	} else {
 		err = s.file()
 	}
-	return Findings{
+	return SearchResult{
 		Hits: s.hits.items, Total: int(s.total.Load()), Files: int(s.files.Load()), Hidden: int(s.hidden.Load()),
 		Binary: s.binary.sum(), NotUTF8: s.notUTF8.sum(), LongLines: s.longLines.sum(),
 		Unreadable: int(s.unreadable.Load()), Redacted: s.redacted.Load(),

@@ -15,7 +15,7 @@ import (
 
 func never(string) bool { return false }
 
-func (f folder) search(text string, adjust func(*Query)) Findings {
+func (f folder) search(text string, adjust func(*Query)) SearchResult {
 	f.Helper()
 	pattern, err := NewPattern(strings.TrimPrefix(text, "re:"), strings.HasPrefix(text, "re:"), false)
 	must(f, err)
@@ -28,7 +28,7 @@ func (f folder) search(text string, adjust func(*Query)) Findings {
 	return found
 }
 
-func (f folder) lines(found Findings) (lines []string) {
+func (f folder) lines(found SearchResult) (lines []string) {
 	for _, hit := range found.Hits {
 		rel, _ := paths.Below(f.root, hit.Path)
 		lines = append(lines, fmt.Sprintf("%s:%d:%s", rel, hit.Line, hit.Text))

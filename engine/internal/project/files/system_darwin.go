@@ -40,4 +40,4 @@ func exchange(a, b place) error {
 // macOS gives ordinary programs no file leases, so it cannot say who has a file open, nor make them wait.
 func hasWriters(*os.File) bool { return false }
 
-func holdOffOthers(*os.File) {}
+func blockOtherOpens(*os.File) {}

@@ -56,5 +56,5 @@ func isOnNetwork(file *os.File) bool {
 		[]uint32{unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC}, uint32(disk.Type))
 }
 
-// holdOffOthers makes other programs wait to open a file until it is closed, unless one has it open already.
-func holdOffOthers(file *os.File) { _, _ = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_WRLCK) }
+// blockOtherOpens makes other programs wait to open a file until it is closed, unless one has it open already.
+func blockOtherOpens(file *os.File) { _, _ = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_WRLCK) }

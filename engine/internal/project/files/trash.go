@@ -47,7 +47,7 @@ func (t Trash) Put(p paths.Path, record func(to string) error) error {
 	if _, err := at.stat(); err != nil {
 		return explain(p, err)
 	}
-	can, top, err := t.canFor(filepath.Dir(p.Real))
+	can, top, err := t.trashFolderFor(filepath.Dir(p.Real))
 	var to string
 	if err == nil {
 		to, err = t.reserve(can, top, p.Real)
@@ -76,9 +76,9 @@ func device(path string) uint64 {
 	return uint64(stat.Dev) //nolint:unconvert // it is signed on a Mac
 }
 
-// canFor returns the real path of the Trash for a folder's disk. top is that disk's top folder, unless it
+// trashFolderFor returns the real path of the Trash for a folder's disk. top is that disk's top folder, unless it
 // is the home Trash.
-func (t Trash) canFor(folder string) (can, top string, err error) {
+func (t Trash) trashFolderFor(folder string) (can, top string, err error) {
 	disk := device(folder)
 	if os.MkdirAll(t.home, 0o700) == nil && device(t.home) == disk {
 		can, err = filepath.EvalSymlinks(t.home)

@@ -16,9 +16,9 @@ import (
 // Content is what Write puts in a file.
 type Content struct {
 	Data []byte
-	// Over, if set, is the version that Data is to replace. If another program has saved the file since, its save
+	// Replaces, if set, is the version that Data is to replace. If another program has saved the file since, its save
 	// stays and Write fails with REVISION_CONFLICT.
-	Over *Version
+	Replaces *Version
 	// Mode, if not zero, is the file's permissions. Otherwise it keeps its own, or gets the usual ones.
 	Mode fs.FileMode
 	// InPlace, which may be nil, is called before the file itself is written over, which a kill could
@@ -43,13 +43,13 @@ func Write(p paths.Path, content Content) error {
 	switch {
 	case err != nil && !missing:
 		return explain(p, err)
-	case missing && content.Over != nil && content.Over.Exists:
+	case missing && content.Replaces != nil && content.Replaces.Exists:
 		return explain(p, errSavedMeanwhile)
 	case missing:
 		return explain(p, at.replace(content, nil, nil))
 	}
 	defer func() { _ = old.Close() }()
-	if content.Over != nil && !content.Over.Exists {
+	if content.Replaces != nil && !content.Replaces.Exists {
 		return explain(p, errSavedMeanwhile)
 	}
 	// A rename would replace a read-only file too.
@@ -63,7 +63,7 @@ func Write(p paths.Path, content Content) error {
 		}
 	}
 	awaitWriters(old)
-	if content.Over != nil && hasWriters(old) {
+	if content.Replaces != nil && hasWriters(old) {
 		return explain(p, errOpenElsewhere)
 	}
 	_ = old.Close() // others are held off only from a file that is open once
@@ -75,8 +75,8 @@ const nextSuffix = ".tmp"
 
 func nextPrefix(name string) string { return ".belay-" + RevisionOf([]byte(name))[:8] + "-" }
 
-// DropLeftovers removes the new files of Writes to these real paths that were killed before their rename.
-func DropLeftovers(real ...string) {
+// RemoveTemporaryFiles removes the new files of Writes to these real paths that were killed before their rename.
+func RemoveTemporaryFiles(real ...string) {
 	folders, prefixes := map[string]bool{}, map[string]bool{}
 	for _, path := range real {
 		folder, name := filepath.Split(path)
@@ -140,7 +140,7 @@ func (at place) replace(content Content, old *os.File, stat *unix.Stat_t) (err e
 	switch {
 	case old == nil:
 		return renameNew(next, at)
-	case content.Over != nil:
+	case content.Replaces != nil:
 		return at.swapIn(next, old, content)
 	}
 	return unix.Renameat(at.fd, next.name, at.fd, at.name)
@@ -195,7 +195,7 @@ func (at place) overwrite(content Content) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	holdOffOthers(file)
+	blockOtherOpens(file)
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -204,7 +204,7 @@ func (at place) overwrite(content Content) error {
 	if err != nil {
 		return err
 	}
-	if content.Over != nil && !content.Over.isIn(file) {
+	if content.Replaces != nil && !content.Replaces.isIn(file) {
 		return errSavedMeanwhile
 	}
 	if _, err = file.WriteAt(content.Data[len(old):], int64(len(old))); err == nil {
@@ -221,8 +221,8 @@ func (at place) overwrite(content Content) error {
 	return finishFile(file, content.Mode)
 }
 
-// Torn reports whether now is what an interrupted write of next over old, in place, leaves.
-func Torn(now, old, next []byte) bool {
+// IsHalfWritten reports whether now is what an interrupted write of next over old, in place, leaves.
+func IsHalfWritten(now, old, next []byte) bool {
 	if len(now) < len(old) || len(now) > max(len(old), len(next)) || string(now) == string(old) ||
 		string(now) == string(next) {
 		return false

@@ -162,10 +162,10 @@ func TestEveryStageOfAWriteInPlaceIsKnownAsTorn(t *testing.T) {
 			head := rapid.IntRange(0, shared).Draw(t, "head")
 			now = next[:head] + now[head:]
 		}
-		if Torn([]byte(now), []byte(old), []byte(next)) != (now != old && now != next) {
+		if IsHalfWritten([]byte(now), []byte(old), []byte(next)) != (now != old && now != next) {
 			t.Fatalf("wrong about %q", now)
 		}
-		if Torn([]byte(now+"x"), []byte(old), []byte(next)) {
+		if IsHalfWritten([]byte(now+"x"), []byte(old), []byte(next)) {
 			t.Fatal("someone's edit was taken for a tear")
 		}
 	})
@@ -228,7 +228,7 @@ func TestOnlyAFilesOwnLeftoversAreDropped(t *testing.T) {
 	own, other := nextPrefix("a")+"KILLED"+nextSuffix, nextPrefix("b")+"BUSY"+nextSuffix
 	f.put(own, "half")
 	f.put(other, "half")
-	DropLeftovers(f.put("a", "kept").Real)
+	RemoveTemporaryFiles(f.put("a", "kept").Real)
 	if left, _ := os.ReadDir(f.root); len(left) != 2 || left[0].Name() != other {
 		t.Errorf("the folder holds %v", left)
 	}

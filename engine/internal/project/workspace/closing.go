@@ -16,7 +16,7 @@ type Closer struct {
 
 // CheckOutside refuses a panel inside which the process pid runs.
 func (l *Layout) CheckOutside(p hostproto.Panel, pid int) error {
-	if kind := l.kind(p); kind.Hosts != nil && kind.Hosts(p, pid) {
+	if kind := l.kind(p); kind.RunsProcess != nil && kind.RunsProcess(p, pid) {
 		return fault.ScopeDenied.Errorf(
 			"you are running inside that terminal, so only the owner can type into it or close it")
 	}

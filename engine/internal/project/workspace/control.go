@@ -31,9 +31,9 @@ func (l *Layout) Claim(panelID, sessionID string) error {
 	return err
 }
 
-// Give makes holder the holder of a panel's input, whoever had it, and returns the previous one.
+// SetHolder makes holder the holder of a panel's input, whoever had it, and returns the previous one.
 // The owner's typing calls it with hostproto.OwnerHolds; "" leaves the panel free.
-func (l *Layout) Give(panelID, holder string) (previous string, err error) {
+func (l *Layout) SetHolder(panelID, holder string) (previous string, err error) {
 	return l.hold(panelID, holder, func(hostproto.Panel) error { return nil })
 }
 

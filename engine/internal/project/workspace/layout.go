@@ -47,9 +47,9 @@ func Open(db *sql.DB, changed func()) (*Layout, error) {
 	}
 	for space := range saved.spaces {
 		before := len(space.Panels)
-		space.Panels = slices.DeleteFunc(space.Panels, func(p hostproto.Panel) bool { return !lasting(p) })
+		space.Panels = slices.DeleteFunc(space.Panels, func(p hostproto.Panel) bool { return !survivesRestart(p) })
 		if len(space.Panels) != before {
-			touch(space)
+			markChanged(space)
 		}
 		for i := range space.Panels {
 			space.Panels[i].Holder = ""
@@ -91,8 +91,8 @@ func (s *snapshot) find(id string) (*hostproto.Project, *hostproto.Space, error)
 	return nil, nil, fault.TargetNotFound.Errorf("there is no workspace %q; it may have been closed", id)
 }
 
-// touch counts a change to a workspace, and keeps its focus on a panel that it holds.
-func touch(space *hostproto.Space) {
+// markChanged counts a change to a workspace, and keeps its focus on a panel that it holds.
+func markChanged(space *hostproto.Space) {
 	space.Revision++
 	if !slices.ContainsFunc(space.Panels, func(p hostproto.Panel) bool { return p.ID == space.Focus }) {
 		space.Focus = ""
@@ -229,7 +229,7 @@ func (l *Layout) Rename(id, name string) error {
 		_, space, err := s.find(id)
 		if err == nil {
 			space.Name = name
-			touch(space)
+			markChanged(space)
 		}
 		return err
 	})

@@ -13,8 +13,8 @@ import (
 type Kind struct {
 	// Busy says what closing would lose, as in "has unsaved text", or returns "".
 	Busy func(hostproto.Panel) string
-	// Hosts reports whether the process pid runs inside the panel; its session may then not close it.
-	Hosts func(panel hostproto.Panel, pid int) bool
+	// RunsProcess reports whether the process pid runs inside the panel; its session may then not close it.
+	RunsProcess func(panel hostproto.Panel, pid int) bool
 	// Closed ends what a closed panel showed.
 	Closed func(hostproto.Panel)
 }
@@ -28,8 +28,8 @@ func (l *Layout) kind(p hostproto.Panel) Kind {
 	return kind
 }
 
-// lasting reports whether a panel can be shown again after a restart.
-func lasting(p hostproto.Panel) bool {
+// survivesRestart reports whether a panel can be shown again after a restart.
+func survivesRestart(p hostproto.Panel) bool {
 	return p.SessionID == "" && !slices.Contains([]string{hostproto.PanelTerminal, hostproto.PanelBrowser}, p.Kind)
 }
 
@@ -76,7 +76,7 @@ func (l *Layout) AddPanel(workspaceID string, p hostproto.Panel, focus bool) (ho
 		if focus {
 			space.Focus = p.ID
 		}
-		touch(space)
+		markChanged(space)
 		return nil
 	})
 	return p, err
@@ -108,7 +108,7 @@ func (s *snapshot) remove(id string) error {
 	space, at, err := s.panel(id)
 	if err == nil {
 		space.Panels = slices.Delete(space.Panels, at, at+1)
-		touch(space)
+		markChanged(space)
 	}
 	return err
 }
@@ -119,7 +119,7 @@ func (l *Layout) Focus(id string) error {
 		space, _, err := s.panel(id)
 		if err == nil {
 			space.Focus, s.Selected = id, space.ID
-			touch(space)
+			markChanged(space)
 		}
 		return err
 	})
@@ -148,9 +148,9 @@ func (l *Layout) Move(id, workspaceID string, index int) error {
 		panel := from.Panels[at]
 		from.Panels = slices.Delete(from.Panels, at, at+1)
 		to.Panels = slices.Insert(to.Panels, min(index, len(to.Panels)), panel)
-		touch(to)
+		markChanged(to)
 		if from != to {
-			touch(from)
+			markChanged(from)
 		}
 		return nil
 	})

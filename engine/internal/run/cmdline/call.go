@@ -14,23 +14,23 @@ import (
 var (
 	becomeRoot = []string{"sudo", "sudoedit", "su", "doas", "pkexec"}
 	shells     = []string{"sh", "bash", "zsh", "dash", "ksh", "mksh", "fish", "csh", "tcsh"}
-	// shellBearers lead to a shell's prompt, or in the case of fg may bring one back.
-	shellBearers = []string{"fg", "ssh", "tmux", "screen", "script"}
+	// shellStarters lead to a shell's prompt, or in the case of fg may bring one back.
+	shellStarters = []string{"fg", "ssh", "tmux", "screen", "script"}
 	// wrappers start a program that is named among their arguments.
 	wrappers = []string{
 		"env", "command", "builtin", "exec", "xargs", "nohup", "nice", "time", "timeout", "setsid", "stdbuf", "watch",
 		"caffeinate", "noglob", "nocorrect",
 	}
-	// reshaping builtins run text, or change what later words mean.
-	reshaping = []string{
+	// unpredictableBuiltins builtins run text, or change what later words mean.
+	unpredictableBuiltins = []string{
 		"eval", "source", ".", "alias", "unalias", "trap", "set", "setopt", "unsetopt", "shopt", "unset", "hash",
 		"enable",
 		"autoload", "emulate", "bind", "bindkey", "fc", "r", "read", "mapfile", "readarray", "getopts", "pushd",
 		"popd", "cd", "chdir",
 		"exec", "command", "builtin", "noglob", "nocorrect",
 	}
-	destroyers = []string{"rm", "rmdir", "mv", "shred", "truncate", "tee", "unlink"}
-	changers   = []string{"touch", "mkdir", "chmod", "chown"}
+	destructivePrograms = []string{"rm", "rmdir", "mv", "shred", "truncate", "tee", "unlink"}
+	changingPrograms    = []string{"touch", "mkdir", "chmod", "chown"}
 )
 
 // call reads a simple command, and reports whether the folder is known afterwards even if it fails.
@@ -44,14 +44,14 @@ func (r *reader) call(c *syntax.CallExpr) (sure bool) {
 	}
 	if len(argv) == 0 {
 		r.add([]string{r.source(c)}, true)
-		r.lost = true
+		r.uncertain = true
 		return true
 	}
 	if argv[0] == "cd" && !opaque &&
 		(len(argv) == 1 || len(argv) == 2 && argv[1] != "" && !strings.ContainsAny(argv[1][:1], "-+")) {
 		return r.cd(argv[1:])
 	}
-	reshapes := slices.Contains(reshaping, argv[0]) ||
+	reshapes := slices.Contains(unpredictableBuiltins, argv[0]) ||
 		argv[0] == "printf" && len(argv) > 1 && strings.HasPrefix(argv[1], "-v")
 	var assigns []string
 	for _, assign := range c.Assigns {
@@ -62,7 +62,7 @@ func (r *reader) call(c *syntax.CallExpr) (sure bool) {
 		slices.Contains(shells, name) && !runsScript(argv))
 	r.operands(name, argv[1:])
 	r.starts(argv)
-	r.lost = r.lost || reshapes
+	r.uncertain = r.uncertain || reshapes
 	return true
 }
 
@@ -79,11 +79,11 @@ func (r *reader) starts(argv []string) {
 			return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
 		})
 		if at > 0 && at+1 < len(argv) {
-			r.apart(func() { r.script(argv[at+1]) })
+			r.subshell(func() { r.script(argv[at+1]) })
 		} else {
 			r.Shell = r.Shell || !runsScript(argv)
 		}
-	case slices.Contains(shellBearers, name) || strings.HasPrefix(name, "%"):
+	case slices.Contains(shellStarters, name) || strings.HasPrefix(name, "%"):
 		r.Shell = true
 	case name == "find":
 		if at := slices.IndexFunc(argv, func(arg string) bool {
@@ -133,12 +133,12 @@ func (r *reader) operands(program string, args []string) {
 			r.target(arg, true)
 		case program == "touch" || program == "mkdir":
 			r.target(arg, false)
-		case slices.Contains(destroyers, program):
+		case slices.Contains(destructivePrograms, program):
 			if program == "mv" {
 				r.operand(policy.Read, arg)
 			}
 			r.operand(policy.Overwrite, arg)
-		case slices.Contains(changers, program):
+		case slices.Contains(changingPrograms, program):
 			r.operand(policy.Change, arg)
 		default:
 			r.operand(policy.Read, arg)
@@ -148,7 +148,7 @@ func (r *reader) operands(program string, args []string) {
 
 // operand notes the files that a word names or matches.
 func (r *reader) operand(class policy.Class, word string) {
-	if len(r.looked) > maxFiles || len(word) > 4096 {
+	if len(r.seen) > maxFiles || len(word) > 4096 {
 		return
 	}
 	if _, err := os.Lstat(r.absolute(word)); err == nil {
@@ -180,12 +180,12 @@ func (r *reader) target(word string, replaces bool) {
 
 func (r *reader) file(class policy.Class, path string) {
 	access := policy.Access{Class: class, Written: filepath.Clean(path)}
-	if len(r.looked) > maxFiles || strings.HasPrefix(access.Written, "/dev/") {
+	if len(r.seen) > maxFiles || strings.HasPrefix(access.Written, "/dev/") {
 		return
 	}
 	access.Real = resolved(path)
-	if !r.looked[access] {
-		r.looked[access] = true
+	if !r.seen[access] {
+		r.seen[access] = true
 		r.Files = append(r.Files, access)
 	}
 }

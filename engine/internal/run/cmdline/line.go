@@ -44,15 +44,15 @@ type Line struct {
 
 // Read reads a line. It refuses one that names a program for becoming root.
 func (s Shell) Read(text string) (Line, error) {
-	r := &reader{shell: s, dir: s.Dir, looked: map[policy.Access]bool{}}
+	r := &reader{shell: s, dir: s.Dir, seen: map[policy.Access]bool{}}
 	r.script(text)
 	if r.root != "" {
 		return Line{}, fault.LevelDenied.Errorf("no level starts %s; ask the owner to run this themselves", r.root)
 	}
-	if len(r.Commands) == 0 && r.moved && !r.lost {
+	if len(r.Commands) == 0 && r.moved && !r.uncertain {
 		r.add([]string{"cd"}, false)
 	}
-	if len(r.Commands) == 0 || len(r.Commands) > maxParts || len(r.looked) > maxFiles {
+	if len(r.Commands) == 0 || len(r.Commands) > maxParts || len(r.seen) > maxFiles {
 		r.Commands, r.dir = nil, s.Dir
 		r.add([]string{text}, true)
 	}
@@ -80,14 +80,14 @@ func (s Shell) parse(text string) (*syntax.File, error) {
 // reader walks a line in the order in which it runs.
 type reader struct {
 	Line
-	shell  Shell
-	text   string
-	depth  int
-	dir    string
-	moved  bool // by a cd
-	lost   bool // dir is only a guess, or names may have new meanings
-	root   string
-	looked map[policy.Access]bool
+	shell     Shell
+	text      string
+	depth     int
+	dir       string
+	moved     bool // by a cd
+	uncertain bool // dir is only a guess, or names may have new meanings
+	root      string
+	seen      map[policy.Access]bool
 }
 
 func (r *reader) script(text string) {
@@ -109,7 +109,7 @@ func (r *reader) script(text string) {
 
 // unparsed takes every word of text for a possible program or file, since a shell runs the lines before a mistake.
 func (r *reader) unparsed(text string) {
-	r.lost, r.Shell = true, true
+	r.uncertain, r.Shell = true, true
 	r.add([]string{text}, true)
 	for word := range strings.FieldsFuncSeq(text, func(c rune) bool {
 		return unicode.IsSpace(c) || strings.ContainsRune(";&|()<>`'\"", c)
@@ -122,18 +122,18 @@ func (r *reader) unparsed(text string) {
 func (r *reader) statements(list []*syntax.Stmt) {
 	for _, s := range list {
 		if s.Background || s.Coprocess || s.Disown {
-			r.apart(func() { r.statement(s) })
+			r.subshell(func() { r.statement(s) })
 		} else if sure := r.statement(s); !sure {
-			r.lost = true
+			r.uncertain = true
 		}
 	}
 }
 
-// apart reads what runs in a subshell, whose cd does not last.
-func (r *reader) apart(read func()) {
-	dir, lost := r.dir, r.lost
+// subshell reads what runs in a subshell, whose cd does not last.
+func (r *reader) subshell(read func()) {
+	dir, lost := r.dir, r.uncertain
 	read()
-	r.dir, r.lost = dir, lost
+	r.dir, r.uncertain = dir, lost
 }
 
 // statement reports whether the folder is known afterwards even if the statement fails.
@@ -149,7 +149,7 @@ func (r *reader) statement(s *syntax.Stmt) (sure bool) {
 	case *syntax.BinaryCmd:
 		sure = r.binary(c)
 	case *syntax.Subshell:
-		r.apart(func() { r.statements(c.Stmts) })
+		r.subshell(func() { r.statements(c.Stmts) })
 	case *syntax.Block:
 		r.statements(c.Stmts)
 	case *syntax.TimeClause:
@@ -157,7 +157,7 @@ func (r *reader) statement(s *syntax.Stmt) (sure bool) {
 	case nil:
 		r.add([]string{r.source(s)}, true)
 	default: // loops, conditions, functions, declarations and arithmetic
-		r.lost = true
+		r.uncertain = true
 		r.add([]string{clip.Line(r.source(c), 200)}, true)
 		r.nested(c)
 	}
@@ -167,7 +167,7 @@ func (r *reader) statement(s *syntax.Stmt) (sure bool) {
 	for i := first; hidden && i < len(r.Commands); i++ {
 		r.Commands[i].Opaque = true
 	}
-	r.lost = r.lost || s.Negated && r.dir != before
+	r.uncertain = r.uncertain || s.Negated && r.dir != before
 	return sure
 }
 
@@ -179,13 +179,13 @@ func (r *reader) binary(c *syntax.BinaryCmd) (sure bool) {
 		before = r.dir
 		return r.statement(c.Y) && sure && r.dir == before
 	case syntax.OrStmt:
-		r.lost = !r.statement(c.X) || r.lost
+		r.uncertain = !r.statement(c.X) || r.uncertain
 		before = r.dir
-		r.lost = !r.statement(c.Y) || r.lost || r.dir != before
+		r.uncertain = !r.statement(c.Y) || r.uncertain || r.dir != before
 	default:
-		r.apart(func() { r.statement(c.X) })
+		r.subshell(func() { r.statement(c.X) })
 		r.statement(c.Y) // Zsh runs the end of a pipeline itself, and Bash does not
-		r.lost, r.dir = r.lost || r.dir != before, before
+		r.uncertain, r.dir = r.uncertain || r.dir != before, before
 	}
 	return true
 }
@@ -195,9 +195,9 @@ func (r *reader) nested(node syntax.Node) {
 	syntax.Walk(node, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.CmdSubst:
-			r.apart(func() { r.statements(n.Stmts) })
+			r.subshell(func() { r.statements(n.Stmts) })
 		case *syntax.ProcSubst:
-			r.apart(func() { r.statements(n.Stmts) })
+			r.subshell(func() { r.statements(n.Stmts) })
 		case *syntax.Stmt:
 			r.statement(n)
 		default:
@@ -213,7 +213,7 @@ func (r *reader) source(n syntax.Node) string {
 }
 
 func (r *reader) add(argv []string, opaque bool) {
-	c := policy.Command{Argv: argv, Dir: resolved(r.dir), Opaque: opaque || r.lost}
+	c := policy.Command{Argv: argv, Dir: resolved(r.dir), Opaque: opaque || r.uncertain}
 	if !opaque && strings.Contains(argv[0], "/") {
 		c.Program = resolved(r.absolute(argv[0]))
 	}
@@ -232,7 +232,7 @@ func (r *reader) cd(args []string) (sure bool) {
 	// Whether .. goes back through a link depends on the shell's options.
 	if len(args) > 0 && slices.Contains(strings.Split(args[0], "/"), "..") &&
 		resolved(r.absolute(args[0])) != resolved(filepath.Clean(target)) {
-		r.lost = true
+		r.uncertain = true
 	}
 	r.dir, r.moved = filepath.Clean(target), true
 	info, err := os.Stat(r.dir + "/.")

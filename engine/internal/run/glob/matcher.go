@@ -211,9 +211,9 @@ func (s State) Below() (tags Tags) {
 	return tags
 }
 
-// Underway returns the tags of the patterns that the path's last name has begun to match, as .vscode begins
+// PartlyMatched returns the tags of the patterns that the path's last name has begun to match, as .vscode begins
 // **/.vscode/tasks.json.
-func (s State) Underway() (tags Tags) {
+func (s State) PartlyMatched() (tags Tags) {
 	for _, n := range s {
 		if !n.repeats {
 			tags |= n.further

@@ -132,7 +132,7 @@ func (g *Guard) unsafeParts(dir string, finished bool) (parts []string) {
 				fromFolder(dir, target) == filepath.Dir(filepath.Dir(dir)) && g.leadsInside(part, target, finished))
 		case name != "gitdir":
 			text, whole := readSmall(part)
-			safe = safe && whole && gitconfig.Inert(dir, text)
+			safe = safe && whole && gitconfig.StartsNoProgram(dir, text)
 		}
 		if !safe {
 			parts = append(parts, part)

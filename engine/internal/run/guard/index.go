@@ -259,7 +259,7 @@ func (w *walker) visit(path string, kind fs.FileMode, state glob.State, wanted g
 	if kind.IsDir() {
 		tags = state.MatchesAll() | tags&gitPart
 	} else if kind&fs.ModeSymlink != 0 {
-		tags |= state.Underway() & runsByItself // .vscode as a link holds tasks.json too
+		tags |= state.PartlyMatched() & runsByItself // .vscode as a link holds tasks.json too
 	}
 	if tags&wanted != 0 {
 		w.found[path] |= tags & wanted

@@ -79,7 +79,7 @@ func (g *Guard) Note(command int, made, moved []string) bool {
 		}
 		if i >= len(made) {
 			w.moved[path] = now
-		} else if (state.Matches()|state.Underway())&runsByItself != 0 || repositoryOf(x.root, path) != "" {
+		} else if (state.Matches()|state.PartlyMatched())&runsByItself != 0 || repositoryOf(x.root, path) != "" {
 			w.made[path] = now
 		}
 	}
@@ -180,7 +180,7 @@ func tagsOfNew(x *index, path string, mode fs.FileMode) glob.Tags {
 	state := x.matcher.At(path)
 	tags := state.Matches() & (blocked | runsByItself)
 	if mode.Type()&(fs.ModeDir|fs.ModeSymlink) != 0 {
-		tags |= state.Underway() & runsByItself
+		tags |= state.PartlyMatched() & runsByItself
 	}
 	for dir := filepath.Dir(path); tags&runsByItself != 0 && len(dir) > len(x.root); dir = filepath.Dir(dir) {
 		tags &= wantedIn(dir)

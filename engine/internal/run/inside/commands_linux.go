@@ -258,13 +258,13 @@ func (cs *commands) keepEnding(c *command, waited time.Duration) (ended bool) {
 	switch {
 	case cs.byID[c.id] == nil:
 		return true
-	case waited > 5*keeper.Grace: // a process is stuck in the kernel
+	case waited > 5*keeper.GracePeriod: // a process is stuck in the kernel
 		if !c.exited {
 			c.status = syscall.WaitStatus(syscall.SIGKILL)
 		}
 		cs.finish(c)
 		return true
-	case waited > keeper.Grace:
+	case waited > keeper.GracePeriod:
 		keeper.Signal(cs.members()[c], syscall.SIGKILL)
 	}
 	return false

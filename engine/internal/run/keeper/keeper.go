@@ -20,11 +20,11 @@ const (
 	firstExtraFD
 )
 
-// Grace is how long a tree has to end by itself before it is killed.
-const Grace = time.Second
+// GracePeriod is how long a tree has to end by itself before it is killed.
+const GracePeriod = time.Second
 
-// Order is the engine's first message. Signal numbers for the program's process group follow it.
-type Order struct {
+// StartRequest is the engine's first message. Signal numbers for the program's process group follow it.
+type StartRequest struct {
 	Path     string
 	Argv     [][]byte // bytes, because JSON would mend a string that is not UTF-8
 	Env      [][]byte
@@ -46,7 +46,7 @@ type Ended struct {
 	Left   bool // processes that the program started live on
 }
 
-// Bytes converts strings for an Order.
+// Bytes converts strings for a StartRequest.
 func Bytes(texts []string) (raw [][]byte) {
 	for _, text := range texts {
 		raw = append(raw, []byte(text))
@@ -62,12 +62,12 @@ func Texts(raw [][]byte) (texts []string) {
 	return texts
 }
 
-// Run carries out one Order and returns when nothing that it started is left.
+// Run carries out one StartRequest and returns when nothing that it started is left.
 func Run() error {
 	syscall.CloseOnExec(lineFD)
 	line := os.NewFile(lineFD, "line")
 	in, out := json.NewDecoder(line), json.NewEncoder(line)
-	var order Order
+	var order StartRequest
 	if err := in.Decode(&order); err != nil {
 		return err
 	}
@@ -101,9 +101,9 @@ func Run() error {
 	return nil
 }
 
-func start(order *Order) (*tree, error) {
+func start(order *StartRequest) (*tree, error) {
 	t := &tree{signals: make(chan syscall.Signal)}
-	env, err := t.adopt(Texts(order.Env))
+	env, err := t.trackOrphans(Texts(order.Env))
 	if err != nil {
 		return nil, err
 	}

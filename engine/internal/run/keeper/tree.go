@@ -45,7 +45,7 @@ func (t *tree) await(children, stop <-chan os.Signal, done func() bool) (stopped
 	return false
 }
 
-// end asks every member to stop, and kills those that are left after Grace. It gives up on a member that
+// end asks every member to stop, and kills those that are left after GracePeriod. It gives up on a member that
 // it may not signal or that is stuck in the kernel.
 func (t *tree) end(terminal bool) {
 	if !t.alive() {
@@ -56,8 +56,9 @@ func (t *tree) end(terminal bool) {
 	}
 	t.signal(syscall.SIGTERM, syscall.SIGCONT)
 	began := time.Now()
-	for pause := time.Millisecond; t.alive() && time.Since(began) < 5*Grace; pause = min(2*pause, 50*time.Millisecond) {
-		if time.Since(began) > Grace {
+	const maxPause = 50 * time.Millisecond
+	for pause := time.Millisecond; t.alive() && time.Since(began) < 5*GracePeriod; pause = min(2*pause, maxPause) {
+		if time.Since(began) > GracePeriod {
 			t.signal(syscall.SIGKILL)
 		}
 		time.Sleep(pause)
@@ -80,8 +81,8 @@ func (t *tree) forward(signal syscall.Signal) {
 	}
 }
 
-// below returns the descendants of the given processes, from a table of each process's children.
-func below(children map[int][]int, roots ...int) (found []int) {
+// descendantsOf returns the descendants of the given processes, from a table of each process's children.
+func descendantsOf(children map[int][]int, roots ...int) (found []int) {
 	for queue := roots; len(queue) > 0; queue = queue[1:] {
 		next := children[queue[0]]
 		delete(children, queue[0]) // a table read while ids are reused could hold a cycle

@@ -18,9 +18,9 @@ func Self() (string, error) { return os.Executable() }
 // mark is an environment entry that the members of this keeper's tree inherit.
 var mark = sync.OnceValue(func() string { return "__PROCESS_TREE=" + rand.Text() })
 
-// adopt marks the environment. macOS hands orphans to launchd, so the mark is all that ties a process
+// trackOrphans marks the environment. macOS hands orphans to launchd, so the mark is all that ties a process
 // that has left both its parent and its session to the tree.
-func (t *tree) adopt(env []string) ([]string, error) {
+func (t *tree) trackOrphans(env []string) ([]string, error) {
 	return append(env, mark()), nil
 }
 
@@ -51,7 +51,7 @@ func (t *tree) members() []int {
 			orphans = append(orphans, pid)
 		}
 	}
-	return append(below(children, append([]int{os.Getpid()}, orphans...)...), orphans...)
+	return append(descendantsOf(children, append([]int{os.Getpid()}, orphans...)...), orphans...)
 }
 
 func (t *tree) holds(pid int) bool {

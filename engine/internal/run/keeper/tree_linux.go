@@ -14,9 +14,9 @@ import (
 // Self is the path under which this very program can be started again, even after its file is replaced.
 func Self() (string, error) { return "/proc/self/exe", nil }
 
-// adopt makes orphans the keeper's children, so that no member can leave the tree, and closes the
+// trackOrphans makes orphans the keeper's children, so that no member can leave the tree, and closes the
 // keeper's memory and descriptors to them.
-func (t *tree) adopt(env []string) ([]string, error) {
+func (t *tree) trackOrphans(env []string) ([]string, error) {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func Descendants(root int) []int {
 		parent := Parent(pid)
 		children[parent] = append(children[parent], pid)
 	}
-	return below(children, root)
+	return descendantsOf(children, root)
 }
 
 // Parent returns a process's parent, or 0 if it has ended.

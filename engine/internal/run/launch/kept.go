@@ -33,7 +33,7 @@ func startKept(p *Process, spec *Spec, path string, argv, env []string) error {
 		return cannotStart(spec, err.Error())
 	}
 	// A keeper that cannot take the order has died, and its complaint says why.
-	_ = json.NewEncoder(k.line).Encode(keeper.Order{
+	_ = json.NewEncoder(k.line).Encode(keeper.StartRequest{
 		Path: path, Argv: keeper.Bytes(argv), Env: keeper.Bytes(env), Dir: spec.Dir,
 		Extra: len(spec.Files), Terminal: spec.Terminal != nil, Linger: spec.Linger,
 	})
@@ -83,7 +83,7 @@ func (k *kept) end() {
 	go func() {
 		select {
 		case <-k.ended:
-		case <-time.After(10 * keeper.Grace):
+		case <-time.After(10 * keeper.GracePeriod):
 			_ = k.keeper.Process.Kill() // it does nothing once the keeper has been waited for
 		}
 	}()

@@ -119,7 +119,7 @@ func (l *Launcher) Notice() string { return l.notice() }
 
 // Commands returns the programs that exec_run may start at a level, the owner's additions included.
 func (l *Launcher) Commands(level policy.Level, rules *policy.Rules) []string {
-	return levels.Here().Commands(level, rules)
+	return levels.ForThisSystem().Commands(level, rules)
 }
 
 // Run starts a program and waits for it.

@@ -78,9 +78,9 @@ func (l *Launcher) planPath(
 		return paths.Inside(folder, p.Real) && !paths.Inside(folder, home)
 	})
 	// An allowed folder does not bring the credentials in it.
-	plan.Consent = plan.Consent || !isOpen || l.sandboxes.IsConcealed(p.Real)
+	plan.NeedsConsent = plan.NeedsConsent || !isOpen || l.sandboxes.IsConcealed(p.Real)
 	access := tool.Access(class, p)
-	access.Beyond = true
+	access.MayBeOutside = true
 	plan.Paths = append(plan.Paths, access)
 	return p, nil
 }
@@ -99,8 +99,8 @@ func (p Paths) Approved(call *tool.Call, plan *tool.Plan, run *tool.Run) (Paths,
 		allowed := run.Approved != nil || holdsGrantForSecret(call.Subject, a.Real)
 		secret := allowed && run.Sensitive && call.Rules.IsSensitive(call.Subject, a.Real)
 		switch {
-		case a.Beyond:
-		case policy.Change.Stops(a.Class) && (secret || call.Rules.RunsByItself(call.Subject, a.Real)):
+		case a.MayBeOutside:
+		case policy.Change.AlsoBlocks(a.Class) && (secret || call.Rules.RunsByItself(call.Subject, a.Real)):
 			all.Write = append(all.Write, a.Real)
 		case secret:
 			all.Read = append(all.Read, a.Real)

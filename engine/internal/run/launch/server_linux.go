@@ -125,7 +125,7 @@ func (sv *server) handle(m *inside.Message) {
 	case inside.Reachable:
 		go func() { sv.line.Reply(m, loopback.InUse(body.Port), nil) }()
 	case inside.Taken:
-		sv.line.Reply(m, ports.Taken(sv.ports, body.Addresses), nil)
+		sv.line.Reply(m, ports.UsedOutside(sv.ports, body.Addresses), nil)
 	case inside.Listen:
 		ports.Open(sv.ports, body.Listener, body.Addresses)
 		sv.line.Reply(m, nil, nil)

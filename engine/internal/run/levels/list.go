@@ -15,30 +15,30 @@ import (
 
 // List is the levels on one OS.
 type List struct {
-	never    map[string]*profiles.Never
-	readings map[string][]*profiles.Reading
-	programs map[string]*profiles.ProgramRule
-	harmless string
+	forbidden map[string]*profiles.Never
+	readOnly  map[string][]*profiles.Reading
+	programs  map[string]*profiles.ProgramRule
+	harmless  string
 }
 
-// Here returns the levels on this machine.
-var Here = sync.OnceValue(func() *List { return On(runtime.GOOS) })
+// ForThisSystem returns the levels on this machine.
+var ForThisSystem = sync.OnceValue(func() *List { return On(runtime.GOOS) })
 
 // On returns the levels on an OS.
 func On(goos string) *List {
 	l := &List{
-		never: map[string]*profiles.Never{}, readings: map[string][]*profiles.Reading{},
+		forbidden: map[string]*profiles.Never{}, readOnly: map[string][]*profiles.Reading{},
 		programs: map[string]*profiles.ProgramRule{}, harmless: profiles.Levels().Harmless,
 	}
 	for _, data := range []profiles.LevelData{profiles.Levels(), profiles.LevelsOn(goos)} {
 		for _, rule := range data.Never {
 			for name := range strings.FieldsSeq(rule.Names) {
-				l.never[name] = &rule
+				l.forbidden[name] = &rule
 			}
 		}
 		for _, rule := range data.Readings {
 			for name := range strings.FieldsSeq(rule.Names) {
-				l.readings[name] = append(l.readings[name], &rule)
+				l.readOnly[name] = append(l.readOnly[name], &rule)
 			}
 		}
 		for _, rule := range data.Programs {
@@ -52,7 +52,7 @@ func On(goos string) *List {
 
 // Commands returns what a level may start, sorted. Where only some verbs of a program are open, it names those.
 func (l *List) Commands(level policy.Level, rules *policy.Rules) (commands []string) {
-	for name, readings := range l.readings {
+	for name, readings := range l.readOnly {
 		for _, reading := range readings {
 			if reading.Verbs == "" || level != policy.Observe {
 				commands = append(commands, name)
@@ -72,10 +72,10 @@ func (l *List) Commands(level policy.Level, rules *policy.Rules) (commands []str
 	commands = slices.DeleteFunc(commands, func(command string) bool {
 		name, _, _ := strings.Cut(command, " ")
 		if level == policy.Observe {
-			return l.readings[name] == nil || command == name && l.readings[name][0].Verbs != ""
+			return l.readOnly[name] == nil || command == name && l.readOnly[name][0].Verbs != ""
 		}
 		needed, listed := l.needs(name, rules)
-		return !listed || !level.Reaches(needed) || l.Forbids(name) != nil
+		return !listed || !level.AtLeast(needed) || l.Forbids(name) != nil
 	})
 	slices.Sort(commands)
 	return slices.Compact(commands)
@@ -85,11 +85,11 @@ func (l *List) Commands(level policy.Level, rules *policy.Rules) (commands []str
 func (l *List) needs(name string, rules *policy.Rules) (level policy.Level, listed bool) {
 	if rule := l.rule(name); rule != nil {
 		level = policy.Level(rule.Level)
-	} else if l.readings[name] != nil {
+	} else if l.readOnly[name] != nil {
 		level = policy.Develop
 	}
 	for _, added := range rules.Added {
-		if added.Name == name && level != policy.Develop && added.Level.Reaches(policy.Develop) {
+		if added.Name == name && level != policy.Develop && added.Level.AtLeast(policy.Develop) {
 			level = added.Level
 		}
 	}
@@ -109,9 +109,9 @@ func unversioned(name string) string { return strings.TrimRight(name, "012345678
 // Forbids returns the refusal for a program that no level starts, and nil for any other.
 func (l *List) Forbids(name string) error {
 	folded := strings.ToLower(name) // a Mac finds bash under BASH
-	rule := l.never[folded]
+	rule := l.forbidden[folded]
 	if rule == nil {
-		rule = l.never[unversioned(folded)]
+		rule = l.forbidden[unversioned(folded)]
 	}
 	if rule == nil {
 		return nil
@@ -123,7 +123,7 @@ func (l *List) Forbids(name string) error {
 // and Python.
 func (l *List) Watched() []string {
 	names := []string{"python3", "python"}
-	for name := range l.never {
+	for name := range l.forbidden {
 		names = append(names, name)
 	}
 	slices.Sort(names)
@@ -131,7 +131,7 @@ func (l *List) Watched() []string {
 }
 
 // Reads reports whether a program has a form that only reads.
-func (l *List) Reads(name string) bool { return l.readings[name] != nil }
+func (l *List) Reads(name string) bool { return l.readOnly[name] != nil }
 
 // IsPython reports whether a name is that of a Python interpreter.
 func (l *List) IsPython(name string) bool {

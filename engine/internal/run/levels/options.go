@@ -44,7 +44,7 @@ func parse(rule *profiles.Reading, args []string) (*parsed, error) {
 		case has(rule.Flags, "-#") && strings.Trim(arg[1:], "0123456789") == "":
 			p.options = append(p.options, option{name: arg})
 		default:
-			err = p.bundle(rule, arg)
+			err = p.parseShortOptions(rule, arg)
 		}
 		if err != nil {
 			return nil, err
@@ -83,7 +83,7 @@ func (p *parsed) long(rule *profiles.Reading, arg string) error {
 	return nil
 }
 
-func (p *parsed) bundle(rule *profiles.Reading, arg string) error {
+func (p *parsed) parseShortOptions(rule *profiles.Reading, arg string) error {
 	for i := 1; i < len(arg); i++ {
 		switch name, rest := "-"+arg[i:i+1], arg[i+1:]; {
 		case has(rule.Flags, name) && name != "-#":

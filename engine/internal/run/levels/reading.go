@@ -10,8 +10,8 @@ import (
 	"belay/profiles"
 )
 
-// Reading is a command line that only reads.
-type Reading struct {
+// ReadOnlyCommand is a command line that only reads.
+type ReadOnlyCommand struct {
 	*profiles.Reading
 	// Args are the arguments to run it with. Options are unbundled, written in full and put first, so the
 	// program cannot understand anything but what was judged.
@@ -22,16 +22,16 @@ type Reading struct {
 	Dirs []string
 }
 
-// ErrNoReading is Read's error for a command that has no reading form at all.
-var ErrNoReading = errors.New("it has no reading form")
+// ErrNotReadOnly is Read's error for a command that has no reading form at all.
+var ErrNotReadOnly = errors.New("it has no reading form")
 
 // Read takes a command line as one of the observe level, or says why it is not.
-func (l *List) Read(name string, args []string) (*Reading, error) {
-	rules := l.readings[name]
+func (l *List) Read(name string, args []string) (*ReadOnlyCommand, error) {
+	rules := l.readOnly[name]
 	if len(rules) == 0 {
-		return nil, ErrNoReading
+		return nil, ErrNotReadOnly
 	}
-	r := &Reading{Reading: rules[0]}
+	r := &ReadOnlyCommand{Reading: rules[0]}
 	if r.Verbs != "" {
 		args = r.skipGitOptions(args)
 		if len(args) == 0 {
@@ -59,11 +59,11 @@ func (l *List) Read(name string, args []string) (*Reading, error) {
 	if err := r.sortOperands(p); err != nil {
 		return nil, err
 	}
-	r.spell(p, args)
+	r.buildArgs(p, args)
 	return r, graphConflict(r.Args, p)
 }
 
-func (r *Reading) skipGitOptions(args []string) []string {
+func (r *ReadOnlyCommand) skipGitOptions(args []string) []string {
 	for {
 		switch {
 		case len(args) > 0 && has("--no-pager -P --no-optional-locks", args[0]):
@@ -77,7 +77,7 @@ func (r *Reading) skipGitOptions(args []string) []string {
 }
 
 // sortOperands tells the files from the other operands, and checks those.
-func (r *Reading) sortOperands(p *parsed) error {
+func (r *ReadOnlyCommand) sortOperands(p *parsed) error {
 	words, form := p.operands, r.Words
 	if r.Words == "" {
 		scripted := r.Script != "" && !slices.ContainsFunc(p.options, func(o option) bool {
@@ -106,7 +106,7 @@ func (r *Reading) sortOperands(p *parsed) error {
 	return nil
 }
 
-func (r *Reading) spell(p *parsed, written []string) {
+func (r *ReadOnlyCommand) buildArgs(p *parsed, written []string) {
 	if r.Syntax == "text" || r.Syntax == "find" {
 		r.Args = written
 		return

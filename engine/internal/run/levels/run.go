@@ -29,7 +29,7 @@ func (l *List) Permit(level policy.Level, rules *policy.Rules, name string, args
 		return Run{}, fault.LevelDenied.Errorf(
 			"%s is on no level's list; the owner can add it to develop or full, and terminal_run has no list", name)
 	}
-	if !level.Reaches(needed) {
+	if !level.AtLeast(needed) {
 		return Run{}, fault.LevelDenied.Errorf("%s needs the %s level; this connection is %s", name, needed, level)
 	}
 	return l.Describe(rules, name, args)

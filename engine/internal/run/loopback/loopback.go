@@ -35,8 +35,8 @@ type port struct {
 	listener net.Listener // nil where the sandbox shares the owner's network
 }
 
-// Taken reports whether a program outside a sandbox listens at one of some addresses.
-func (p *Ports) Taken(s *Sandbox, addresses []netip.AddrPort) bool {
+// UsedOutside reports whether a program outside a sandbox listens at one of some addresses.
+func (p *Ports) UsedOutside(s *Sandbox, addresses []netip.AddrPort) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.ContainsFunc(addresses, func(address netip.AddrPort) bool {

@@ -7,10 +7,10 @@ import (
 )
 
 const (
-	// reach is how far from the end the cursor can go back, which bounds the cost of every edit.
-	reach = 8 << 10
-	// widest bounds a cursor movement, and so the spaces that it can leave.
-	widest = 500
+	// maxCursorBack is how far from the end the cursor can go back, which bounds the cost of every edit.
+	maxCursorBack = 8 << 10
+	// maxCursorMove bounds a cursor movement, and so the spaces that it can leave.
+	maxCursorMove = 500
 	// longestString ends a title or the like whose terminator never comes, as in a binary file.
 	longestString = 64 << 10
 	esc           = 0x1b
@@ -18,10 +18,10 @@ const (
 
 // escape is the state of an unfinished escape sequence.
 type escape struct {
-	kind    byte // 0 outside one; esc after ESC; '[' in a control sequence; ']' in a string
-	number  int  // the first parameter, or a string's length
-	later   bool // past the first parameter
-	private bool
+	kind               byte // 0 outside one; esc after ESC; '[' in a control sequence; ']' in a string
+	number             int  // the first parameter, or a string's length
+	pastFirstParameter bool // past the first parameter
+	private            bool
 }
 
 // Write renders p, which may end anywhere. It never fails.
@@ -111,11 +111,11 @@ func (t *Text) escaped(c byte) {
 			e.kind = 0
 		}
 	case c >= '0' && c <= '9':
-		if !e.later {
-			e.number = min(e.number*10+int(c-'0'), widest)
+		if !e.pastFirstParameter {
+			e.number = min(e.number*10+int(c-'0'), maxCursorMove)
 		}
 	case c == ';' || c == ':':
-		e.later = true
+		e.pastFirstParameter = true
 	case c < '@':
 		e.private = true
 	default:
@@ -166,13 +166,13 @@ func (t *Text) sequence(final byte, number int) {
 	}
 }
 
-// floor is the earliest index that the cursor can move to.
-func (t *Text) floor() int {
-	return min(int(max(t.section-t.base, int64(len(t.buf)-reach), 0)), t.at)
+// earliestIndex is the earliest index that the cursor can move to.
+func (t *Text) earliestIndex() int {
+	return min(int(max(t.section-t.base, int64(len(t.buf)-maxCursorBack), 0)), t.at)
 }
 
 func (t *Text) lineStart() int {
-	floor := t.floor()
+	floor := t.earliestIndex()
 	return floor + bytes.LastIndexByte(t.buf[floor:t.at], '\n') + 1
 }
 
@@ -198,7 +198,7 @@ func (t *Text) toColumn(column int) {
 	t.at = t.lineStart()
 	index, short := t.ahead(column)
 	t.at = index
-	t.print(bytes.Repeat([]byte{' '}, min(short, widest)))
+	t.print(bytes.Repeat([]byte{' '}, min(short, maxCursorMove)))
 }
 
 func (t *Text) nextLine() {
@@ -215,7 +215,7 @@ func (t *Text) moveLines(count int, up bool) {
 	for range count {
 		t.at = t.lineStart()
 		switch {
-		case up && t.at > t.floor():
+		case up && t.at > t.earliestIndex():
 			t.at--
 		case !up && t.lineEnd() < len(t.buf):
 			t.nextLine()

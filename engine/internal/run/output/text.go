@@ -66,10 +66,10 @@ type Excerpt struct {
 }
 
 // Summary returns the latest section in about limit bytes.
-func (t *Text) Summary(limit int) Excerpt { return t.Ends(t.section, t.End(), limit) }
+func (t *Text) Summary(limit int) Excerpt { return t.HeadAndTail(t.section, t.End(), limit) }
 
-// Ends returns a range in about limit bytes: if it is longer, its head and its tail with a note between.
-func (t *Text) Ends(from, to int64, limit int) Excerpt {
+// HeadAndTail returns a range in about limit bytes: if it is longer, its head and its tail with a note between.
+func (t *Text) HeadAndTail(from, to int64, limit int) Excerpt {
 	held := t.Between(from, to)
 	if from >= t.base && len(held) <= limit {
 		return Excerpt{Text: valid(string(held)), Next: to}
@@ -105,7 +105,7 @@ func (u *Unseen) Next(t *Text, limit int) (e Excerpt, earlier int64) {
 	if last := bytes.LastIndexByte(held, '\n'); last >= 0 {
 		u.from = max(from, t.base) + int64(last) + 1
 	}
-	return t.Ends(from, t.End(), limit), from - t.section
+	return t.HeadAndTail(from, t.End(), limit), from - t.section
 }
 
 // Page returns at most limit bytes from a position on. Cut counts those that were no longer held.
@@ -117,7 +117,7 @@ func (t *Text) Page(from int64, limit int) Excerpt {
 
 // LastLine returns the line that is still being written.
 func (t *Text) LastLine() string {
-	reach := t.buf[t.floor():]
+	reach := t.buf[t.earliestIndex():]
 	return valid(string(reach[bytes.LastIndexByte(reach, '\n')+1:]))
 }
 

@@ -182,7 +182,7 @@ func (t *Terminal) Latest() output.Excerpt {
 		return t.text.Summary(clip.Body)
 	}
 	first := c.outcome.Output
-	later := t.text.Ends(c.to, max(t.visibleEnd(), c.to), max(clip.Body-len(first.Text), clip.Body/5))
+	later := t.text.HeadAndTail(c.to, max(t.visibleEnd(), c.to), max(clip.Body-len(first.Text), clip.Body/5))
 	if later.Text != "" && first.Text != "" && !strings.HasSuffix(first.Text, "\n") {
 		first.Text += "\n"
 	}
@@ -196,7 +196,7 @@ func (t *Terminal) Latest() output.Excerpt {
 func (t *Terminal) Since(from int64) output.Excerpt {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.text.Ends(from, max(t.visibleEnd(), from), clip.Body)
+	return t.text.HeadAndTail(from, max(t.visibleEnd(), from), clip.Body)
 }
 
 // Page returns the next page of output after a position, and whether more follows.

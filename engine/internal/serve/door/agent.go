@@ -24,11 +24,11 @@ const (
 
 // agent is a relay's connection. It has one session at a time.
 type agent struct {
-	parts   *area.Parts
-	conn    *wire.Conn
-	token   string
-	session *session.Session
-	only    *session.Session // if set, the connection is this session's, whatever its token says
+	parts        *area.Parts
+	conn         *wire.Conn
+	token        string
+	session      *session.Session
+	fixedSession *session.Session // if set, the connection is this session's, whatever its token says
 
 	sending sync.Mutex // so that only one of the replies that wait is copied into a frame
 
@@ -58,7 +58,7 @@ func (a *agent) serve(ctx context.Context) {
 			a.parts.Activity.Note(hostproto.Entry{
 				Tool: clip.Line(string(f.Part(0)), 60), Decision: "deny", Code: string(fault.CodeOf(err)),
 			})
-			a.send(f.ID, wire.Unreached(string(f.Part(0)), err))
+			a.send(f.ID, wire.NoSessionReply(string(f.Part(0)), err))
 			continue
 		}
 		running.Go(func() {
@@ -103,8 +103,8 @@ func (a *agent) receive(ctx context.Context) (f wire.Frame, held *memory.Call, d
 
 // begin finds the connection's session, or starts the next one, and counts a call.
 func (a *agent) begin(ctx context.Context, id uint32) (*session.Session, context.Context, error) {
-	if a.only != nil {
-		a.session = a.only
+	if a.fixedSession != nil {
+		a.session = a.fixedSession
 	} else if a.session == nil || a.session.Life.Err() != nil {
 		reg, err := a.parts.Registrations.Verify(a.token)
 		if err != nil {

@@ -94,7 +94,7 @@ func (d *Door) serve(ctx context.Context, conn *wire.Conn) {
 	defer silent.Stop()
 	open := d.open.Add(1)
 	defer d.open.Add(-1)
-	if d.session != nil && (open > maxInsideConnections || !greetsBriefly(conn)) {
+	if d.session != nil && (open > maxInsideConnections || !hasSmallGreeting(conn)) {
 		return
 	}
 	first, err := conn.Receive()
@@ -111,7 +111,7 @@ func (d *Door) serve(ctx context.Context, conn *wire.Conn) {
 			Kind: wire.Proof, Parts: [][]byte{d.parts.Registrations.Prove(first.Part(0))},
 		})
 		if silent.Stop() && err == nil && token.Kind == wire.Token {
-			a := &agent{parts: d.parts, conn: conn, token: string(token.Part(0)), only: d.session}
+			a := &agent{parts: d.parts, conn: conn, token: string(token.Part(0)), fixedSession: d.session}
 			a.serve(ctx)
 		}
 	}

@@ -23,7 +23,7 @@ func OpenInside(parts *area.Parts, s *session.Session, path string, hook hostpro
 	return d, d.listen(s.Life, path)
 }
 
-func greetsBriefly(conn *wire.Conn) bool {
+func hasSmallGreeting(conn *wire.Conn) bool {
 	size, err := conn.NextSize()
 	return err == nil && size <= maxInsideGreeting
 }

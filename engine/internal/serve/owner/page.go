@@ -20,7 +20,7 @@ const anyFolder = "/\x01"
 
 // pageMaker computes the security page.
 type pageMaker struct {
-	inForce    *policy.CompiledRules
+	rules      *policy.CompiledRules
 	subject    *policy.Subject
 	tools      []*tool.Tool
 	unisolated bool
@@ -33,7 +33,7 @@ func (o owner) page(_ context.Context, in inWorkspace) (hostproto.RulesPage, err
 	}
 	inForce, place := o.Rules.Current(), cmp.Or(folder, anyFolder)
 	m := pageMaker{
-		inForce: inForce, tools: o.Gate.Tools(), unisolated: !o.Launcher.Isolated() || !inForce.Sandboxed(place),
+		rules: inForce, tools: o.Gate.Tools(), unisolated: !o.Launcher.Isolated() || !inForce.Sandboxed(place),
 		subject: &policy.Subject{
 			Paired: true, Level: policy.Full, Profile: profiles.All, Permissions: policy.Full.Permissions(),
 			Folder: place, Roots: []string{place}, Known: o.Layout.Known(),
@@ -52,14 +52,14 @@ func (o owner) page(_ context.Context, in inWorkspace) (hostproto.RulesPage, err
 // asks if any would.
 func (m pageMaker) row(class policy.Class, page *hostproto.RulesPage) hostproto.Row {
 	row := hostproto.Row{Class: string(class), Title: class.Title(), Tools: []hostproto.ToolSwitch{}}
-	decision := policy.Decision{Verdict: policy.Deny, Line: policy.LineSwitch}
+	decision := policy.Decision{Verdict: policy.Deny, Precedence: policy.BySwitch}
 	usable := 0
 	for _, t := range m.tools {
 		if !slices.Contains(t.Classes, class) {
 			continue
 		}
 		row.Tools = append(row.Tools, m.toolSwitch(t))
-		d := m.try(t, class)
+		d := m.decideForAnyPath(t, class)
 		decision = decisionToShow(decision, d)
 		if d.Verdict != policy.Deny {
 			usable++
@@ -75,13 +75,13 @@ func (m pageMaker) row(class policy.Class, page *hostproto.RulesPage) hostproto.
 		row.May = "No."
 		row.Asks = "It is refused without asking."
 		row.Why = "None of its tools is switched on."
-		if decision.Line == policy.LineBlock {
+		if decision.Precedence == policy.ByBlock {
 			row.Why = "A block covers every path."
 		}
 	case decision.Verdict == policy.Run:
 		row.State, row.Asks = "runs", "No."
-	case decision.Line == policy.LineSmart:
-		row.State, row.Why = "asks", "Smart mode asks before "+class.Doing()+"."
+	case decision.Precedence == policy.BySmart:
+		row.State, row.Why = "asks", "Smart mode asks before "+class.Activity()+"."
 		row.Asks = "Yes, unless an allowance, a remembered command or a session grant covers the call."
 	default:
 		row.State, row.Asks = "asks", "Yes, every time."
@@ -89,8 +89,8 @@ func (m pageMaker) row(class policy.Class, page *hostproto.RulesPage) hostproto.
 	return row
 }
 
-// try judges a tool at two paths that only a pattern for every path would both match.
-func (m pageMaker) try(t *tool.Tool, class policy.Class) (d policy.Decision) {
+// decideForAnyPath judges a tool at two paths that only a pattern for every path would both match.
+func (m pageMaker) decideForAnyPath(t *tool.Tool, class policy.Class) (d policy.Decision) {
 	for i, rel := range []string{"/\x02", "/\x03/\x04/\x05/\x06"} {
 		path := strings.TrimSuffix(m.subject.Folder, "/") + rel
 		effect := policy.Effect{Paths: []policy.Access{{Class: class, Written: path, Real: path}}}
@@ -99,7 +99,7 @@ func (m pageMaker) try(t *tool.Tool, class policy.Class) (d policy.Decision) {
 				Commands: []policy.Command{{Argv: []string{"\x07"}, Dir: path}}, Unisolated: m.unisolated,
 			}
 		}
-		if there := policy.Decide(m.inForce, m.subject, t.Policy(), &effect); i == 0 {
+		if there := policy.Decide(m.rules, m.subject, t.Policy(), &effect); i == 0 {
 			d = there
 		} else {
 			d = decisionToShow(d, there)
@@ -111,7 +111,7 @@ func (m pageMaker) try(t *tool.Tool, class policy.Class) (d policy.Decision) {
 // decisionToShow returns the decision that a row has to show: asking before running before any denial.
 func decisionToShow(a, b policy.Decision) policy.Decision {
 	rank := map[policy.Verdict]int{policy.Deny: 0, policy.Run: 1, policy.Ask: 2}
-	if rank[b.Verdict] > rank[a.Verdict] || a.Verdict == policy.Deny && b.Line > a.Line {
+	if rank[b.Verdict] > rank[a.Verdict] || a.Verdict == policy.Deny && b.Precedence > a.Precedence {
 		return b
 	}
 	return a
@@ -121,7 +121,7 @@ func (m pageMaker) where(class policy.Class, page *hostproto.RulesPage) []string
 	where := []string{"In the workspaces granted to the session; never in Belay's own files."}
 	switch {
 	case class == policy.Sensitive:
-		where = append(where, "Paths that match "+strings.Join(m.inForce.SensitivePatterns(), "  "))
+		where = append(where, "Paths that match "+strings.Join(m.rules.SensitivePatterns(), "  "))
 	case class == policy.External:
 		where = []string{"The remotes, sites and providers that each call names."}
 		for _, rule := range page.BlockedDestinations {
@@ -137,7 +137,7 @@ func (m pageMaker) where(class policy.Class, page *hostproto.RulesPage) []string
 		where = []string{"In the sandbox: it writes only to the workspace, and has no network."}
 	}
 	concerns := func(rule hostproto.Rule) bool {
-		return policy.Class(rule.Class).Stops(class) || slices.ContainsFunc(m.tools, func(t *tool.Tool) bool {
+		return policy.Class(rule.Class).AlsoBlocks(class) || slices.ContainsFunc(m.tools, func(t *tool.Tool) bool {
 			return t.Name == rule.Tool && slices.Contains(t.Classes, class)
 		})
 	}
@@ -157,7 +157,7 @@ func (m pageMaker) where(class policy.Class, page *hostproto.RulesPage) []string
 func summary(page *hostproto.RulesPage) string {
 	groups := map[string][]string{}
 	for _, row := range page.Rows {
-		groups[row.State] = append(groups[row.State], policy.Class(row.Class).Doing())
+		groups[row.State] = append(groups[row.State], policy.Class(row.Class).Activity())
 	}
 	var clauses []string
 	for _, group := range []struct{ state, verb string }{
@@ -187,13 +187,13 @@ func joinWithAnd(items []string) string {
 
 func (m pageMaker) toolSwitch(t *tool.Tool) hostproto.ToolSwitch {
 	return hostproto.ToolSwitch{
-		Name: t.Name, Area: t.Area, Description: t.Description, On: m.inForce.On(t.Name), Behind: t.Switch,
+		Name: t.Name, Area: t.Area, Description: t.Description, On: m.rules.On(t.Name), Behind: t.Switch,
 	}
 }
 
 // lists returns a page with the stored rules that bear on the folder.
 func (m pageMaker) lists() hostproto.RulesPage {
-	b, folder := m.inForce, m.subject.Folder
+	b, folder := m.rules, m.subject.Folder
 	page := hostproto.RulesPage{
 		Mode: string(b.Mode(folder)), YOLO: b.YOLO, Sandbox: b.Sandboxed(folder), Network: b.Networked(folder),
 		NetworkOpen: b.NetworkOpened(folder),

@@ -45,7 +45,7 @@ func (r *run) approve() error {
 	rules := r.Rules.Current()
 	_, remembered := rules.Pairing(r.session.Registration.ID)
 	problem := r.Undo.Problem(r.folder)
-	r.approvedWithNoWayBack = problem != "" || rules.YOLO
+	r.approvedWithoutCheckpoint = problem != "" || rules.YOLO
 	asks := !rules.YOLO && (!remembered || problem != "")
 	if asks {
 		if err := r.ask(problem); err != nil {

@@ -81,7 +81,7 @@ func (r *run) beforeTool(ctx context.Context, hook agentcli.Hook) (agentcli.Hook
 		r.Activity.Note(entry)
 	}
 	if err != nil {
-		r.findings.note("its call to %s", call.summary)
+		r.refusals.note("its call to %s", call.summary)
 		return agentcli.HookAnswer{Denial: "Belay: " + err.Error()}, nil
 	}
 	r.collect()

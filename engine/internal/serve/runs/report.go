@@ -13,21 +13,21 @@ import (
 	"belay/engine/internal/run/launch"
 )
 
-const maxFindings = 50
+const maxRefusals = 50
 
-// findings is what was refused during a run.
-type findings struct {
+// refusals is what was refused during a run.
+type refusals struct {
 	mu       sync.Mutex
 	refused  []string
 	withheld []string // as last told to the model
 }
 
 // note keeps a sentence for the report, and reports whether it is new.
-func (f *findings) note(format string, args ...any) (sentence string, isNew bool) {
+func (f *refusals) note(format string, args ...any) (sentence string, isNew bool) {
 	sentence = fmt.Sprintf(format, args...)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if slices.Contains(f.refused, sentence) || len(f.refused) >= maxFindings {
+	if slices.Contains(f.refused, sentence) || len(f.refused) >= maxRefusals {
 		return sentence, false
 	}
 	f.refused = append(f.refused, sentence)
@@ -47,7 +47,7 @@ func (r *run) refused(d policy.Destination, err error) {
 	default:
 		why = "its card got no answer"
 	}
-	if sentence, isNew := r.findings.note("a connection to %s: %s", d, why); isNew {
+	if sentence, isNew := r.refusals.note("a connection to %s: %s", d, why); isNew {
 		r.tell(hostproto.RunEvent{Kind: hostproto.RunRefused, Refused: "Refused " + sentence + "."})
 	}
 }
@@ -57,17 +57,17 @@ func (r *run) collect() launch.Report {
 	found := r.process.Report()
 	for _, refusal := range found.Refused {
 		if refusal.Code == fault.OutcomeUnknown {
-			r.findings.note("a connection to %s: its card got no answer", refusal.Destination)
+			r.refusals.note("a connection to %s: its card got no answer", refusal.Destination)
 		}
 	}
 	for _, address := range found.Unproxied {
-		r.findings.note("a connection to %s: it did not use the proxy", address)
+		r.refusals.note("a connection to %s: it did not use the proxy", address)
 	}
 	for _, path := range found.Stopped {
-		r.findings.note("a write to %s", path)
+		r.refusals.note("a write to %s", path)
 	}
 	for _, path := range found.TakenOut {
-		r.findings.note("the new file %s: it would run by itself, so it was taken out and kept for the review", path)
+		r.refusals.note("the new file %s: it would run by itself, so it was taken out and kept for the review", path)
 	}
 	return found
 }
@@ -80,12 +80,12 @@ func (r *run) noticeForModel(found launch.Report) string {
 			sentences = append(sentences, fmt.Sprintf(format, strings.Join(items[:min(len(items), 10)], ", ")))
 		}
 	}
-	r.findings.mu.Lock()
-	if !slices.Equal(found.Withheld, r.findings.withheld) {
+	r.refusals.mu.Lock()
+	if !slices.Equal(found.Withheld, r.refusals.withheld) {
 		add("Belay hides these secrets from commands: %s. belay_exec_run with read asks for them.", found.Withheld)
-		r.findings.withheld = found.Withheld
+		r.refusals.withheld = found.Withheld
 	}
-	r.findings.mu.Unlock()
+	r.refusals.mu.Unlock()
 	for _, refusal := range found.Refused {
 		sentences = append(sentences, fmt.Sprintf("Belay refused %s: %s.", refusal.Destination, refusal.Reason))
 	}
@@ -105,9 +105,9 @@ func (r *run) report(exit launch.Exit) *hostproto.RunReport {
 		report.Stopped = "its session was stopped"
 	}
 	report.Withheld = r.collect().Withheld
-	r.findings.mu.Lock()
-	report.Refused = slices.Clone(r.findings.refused)
-	r.findings.mu.Unlock()
+	r.refusals.mu.Lock()
+	report.Refused = slices.Clone(r.refusals.refused)
+	r.refusals.mu.Unlock()
 	if err := r.launch.Finish(); err != nil {
 		report.Refused = append(report.Refused, "keeping the sign-in for other folders: "+err.Error())
 	}

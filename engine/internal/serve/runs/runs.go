@@ -70,11 +70,11 @@ type run struct {
 	workspace      tool.Workspace
 	turns          turns
 	hasCalledATool atomic.Bool
-	findings       findings
+	refusals       refusals
 	process        *launch.Process
-	// approvedWithNoWayBack says that the owner knew that there is no checkpoint, or that YOLO is on.
-	approvedWithNoWayBack bool
-	started               chan struct{} // closed once process is set
+	// approvedWithoutCheckpoint says that the owner knew that there is no checkpoint, or that YOLO is on.
+	approvedWithoutCheckpoint bool
+	started                   chan struct{} // closed once process is set
 }
 
 // Serve carries out the request in the first frame of a connection. The run ends with the connection.
@@ -114,7 +114,7 @@ func (r *run) serve(ctx context.Context, encoded []byte) error {
 	if err := r.approve(); err != nil {
 		return err
 	}
-	return r.carryOut(streams)
+	return r.runToEnd(streams)
 }
 
 func closeAll(files []*os.File) {

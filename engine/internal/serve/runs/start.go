@@ -23,8 +23,8 @@ import (
 // TokenVariable holds, inside a run, the token with which Belay's relay and hook find the run's own socket.
 const TokenVariable = "BELAY_RUN"
 
-// carryOut runs an approved program to its end, and reports.
-func (r *run) carryOut(streams []*os.File) error {
+// runToEnd runs an approved program to its end, and reports.
+func (r *run) runToEnd(streams []*os.File) error {
 	if err := r.launch.Prepare(); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (r *run) carryOut(streams []*os.File) error {
 		return fmt.Errorf("nothing was started, because Belay cannot record it (%w); is the disk full?", err)
 	}
 	defer r.endLastTurn()
-	if problem := r.turnProblem(); problem != "" && !r.approvedWithNoWayBack {
+	if problem := r.turnProblem(); problem != "" && !r.approvedWithoutCheckpoint {
 		return fmt.Errorf("nothing was started, because %s; run it again to be asked about going on with no way back",
 			problem)
 	}
@@ -70,7 +70,7 @@ func (r *run) spec(streams []*os.File, socket string) launch.Spec {
 		Scope: &launch.Scope{
 			Session: r.session.ID, Workspace: r.folder, Rules: r.Rules.Current(), Subject: r.subject(),
 			Life: r.session.Life, Refused: r.refused,
-			Unwanted: func(d policy.Destination) bool { return r.launch.Unwanted(d, r.hasCalledATool.Load()) },
+			Unwanted: func(d policy.Destination) bool { return r.launch.IsUnwanted(d, r.hasCalledATool.Load()) },
 		},
 		Program:   r.belay,
 		Argv:      slices.Concat([]string{r.belay, job.Argument, r.program}, r.launch.Argv),

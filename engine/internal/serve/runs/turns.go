@@ -26,7 +26,7 @@ type turns struct {
 	problem string
 	// firstEnded is when the turn that began with the program ended, or zero while that is open.
 	firstEnded time.Time
-	over       bool
+	ended      bool
 }
 
 // beginTurn ends the open turn, and begins another.
@@ -67,13 +67,13 @@ func (r *run) endStart() {
 func (r *run) endLastTurn() {
 	r.turns.mu.Lock()
 	defer r.turns.mu.Unlock()
-	r.turns.over = true
+	r.turns.ended = true
 	r.closeTurn(false)
 }
 
 func (r *run) openTurn(summary string) (err error) {
 	t := &r.turns
-	if t.over {
+	if t.ended {
 		return session.ErrStopped
 	}
 	by := checkpoint.Author{
@@ -82,7 +82,7 @@ func (r *run) openTurn(summary string) (err error) {
 	}
 	entry := r.entry(toolName, by.Summary, policy.Execute)
 	entry.OperationID, entry.State = by.Operation, "running"
-	t.entry, err = r.Activity.Announce(entry)
+	t.entry, err = r.Activity.NoteBeforeChange(entry)
 	if err == nil {
 		err = r.Activity.Flush()
 	}
@@ -109,7 +109,7 @@ func (r *run) closeTurn(runsOn bool) {
 	if t.step != nil {
 		end := t.step.End
 		if runsOn {
-			end = t.step.EndButRunsOn
+			end = t.step.EndWithProgramsRunning
 		}
 		if report := end(); report.Err != nil {
 			t.problem = report.Err.Error()

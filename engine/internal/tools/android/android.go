@@ -134,6 +134,6 @@ func onlyPackage(call *tool.Call, named string) (string, error) {
 
 func classes(list ...policy.Class) []policy.Class { return list }
 
-func reading(summary string, act func(context.Context, *tool.Run) (tool.Result, error)) *tool.Plan {
+func readPlan(summary string, act func(context.Context, *tool.Run) (tool.Result, error)) *tool.Plan {
 	return &tool.Plan{Effect: policy.Effect{Classes: classes(policy.Read)}, Summary: summary, Act: act}
 }

@@ -135,7 +135,7 @@ func (t *tools) launch() *tool.Tool {
 		return &tool.Plan{
 			Effect:  inputEffect(device),
 			Summary: "launch " + pkg + " on " + device.Title(),
-			Evidence: tool.Showing(
+			Evidence: tool.FixedEvidence(
 				detail("Opens", cmp.Or(strings.TrimSpace(intent.Activity+" "+intent.URL), "its launcher activity"))),
 			Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 				return t.withView(ctx, call, device, func(v *view) (tool.Result, error) {

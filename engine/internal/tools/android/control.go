@@ -89,11 +89,11 @@ func (t *tools) controllable(ctx context.Context, call *tool.Call, id string) (a
 	return device, err
 }
 
-// give hands all of a device's panels to the owner, or with "" frees them.
-func (t *tools) give(deviceID, holder string) {
+// setHolder hands all of a device's panels to the owner, or with "" frees them.
+func (t *tools) setHolder(deviceID, holder string) {
 	t.control.Lock()
 	defer t.control.Unlock()
 	for _, p := range t.panels(deviceID) {
-		_, _ = t.Layout.Give(p.ID, holder) // it may have been closed since
+		_, _ = t.Layout.SetHolder(p.ID, holder) // it may have been closed since
 	}
 }

@@ -17,7 +17,7 @@ func (t *tools) list() *tool.Tool {
 		Name: "android_list", Permission: policy.Android, Classes: classes(policy.Read), ReadOnly: true,
 		Description: "List granted Android devices and packages. Other tools default to the only one.",
 	}, func(_ context.Context, call *tool.Call, _ struct{}) (*tool.Plan, error) {
-		return reading("list Android devices", func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+		return readPlan("list Android devices", func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			if _, err := t.devices.SDK().Program(sdk.ADB); err != nil {
 				return tool.Result{}, err
 			}
@@ -43,7 +43,7 @@ func (t *tools) open() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return tool.Quietly("show "+device.Title(), func(context.Context, *tool.Run) (tool.Result, error) {
+		return tool.WithoutAsking("show "+device.Title(), func(context.Context, *tool.Run) (tool.Result, error) {
 			t.control.Lock()
 			defer t.control.Unlock()
 			panel, err := t.panel(call, device)
@@ -70,7 +70,7 @@ func (t *tools) start() *tool.Tool {
 			return nil, err
 		}
 		if device.State != android.Stopped {
-			return reading("wait for "+device.Title(), func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+			return readPlan("wait for "+device.Title(), func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 				ready, err := t.devices.Await(ctx, device.ID)
 				return tool.Result{Fields: tool.Fields{"device": ready, "started": false}}, err
 			}), nil
@@ -82,9 +82,9 @@ func (t *tools) start() *tool.Tool {
 		return &tool.Plan{
 			Effect:   policy.Effect{Classes: classes(policy.Execute), Scope: "starting " + device.Title()},
 			Summary:  "start the virtual device " + device.Title(),
-			Evidence: tool.Showing(detail("Program", emulator), detail("System image", device.Image)),
+			Evidence: tool.FixedEvidence(detail("Program", emulator), detail("System image", device.Image)),
 			Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
-				run.Meanwhile(func() tool.Result {
+				run.SetProgress(func() tool.Result {
 					return tool.Result{Fields: tool.Fields{"progress": device.ID + " is booting"}}
 				})
 				ready, started, err := t.devices.Start(ctx, device.ID, android.Boot{
@@ -114,7 +114,7 @@ func (t *tools) stop() *tool.Tool {
 				"this session did not start %s, so it stays on; ask the owner to stop it", device.ID)
 		}
 		summary := "stop " + device.Title()
-		plan := tool.Quietly(summary, func(ctx context.Context, run *tool.Run) (_ tool.Result, err error) {
+		plan := tool.WithoutAsking(summary, func(ctx context.Context, run *tool.Run) (_ tool.Result, err error) {
 			if running {
 				if err := t.mayControl(call, device); err != nil {
 					return tool.Result{}, err
@@ -150,7 +150,7 @@ func (t *tools) deviceManage() *tool.Tool {
 		return &tool.Plan{
 			Effect:   policy.Effect{Classes: classes(class)},
 			Summary:  in.Action + " the virtual device " + in.Name,
-			Evidence: tool.Showing(describeEdit(edit, class)...),
+			Evidence: tool.FixedEvidence(describeEdit(edit, class)...),
 			Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 				if err := t.devices.Apply(ctx, edit.Edit); err != nil {
 					run.Effect(effectOf(err))
@@ -168,7 +168,7 @@ func (t *tools) updateGrant(call *tool.Call, edit android.Edit) {
 	if edit.Action != android.Create && edit.Action != android.Delete {
 		return
 	}
-	t.Sessions.Amend(call.Session.ID, func(grant *hostproto.Grant) {
+	t.Sessions.EditGrant(call.Session.ID, func(grant *hostproto.Grant) {
 		grant.Devices = slices.DeleteFunc(slices.Clone(grant.Devices), func(entry string) bool {
 			return entry == createdPrefix+edit.Name
 		})

@@ -92,28 +92,28 @@ func (g gesture) check() error {
 	case g.DurationMs < 0 || g.DurationMs > maxGesture:
 		return fault.InvalidArgument.Errorf("durationMs must be from 1 to %d", maxGesture)
 	}
-	_, err := g.steps(aim{})
+	_, err := g.steps(gesturePoints{})
 	return err
 }
 
-// aim is where a gesture lands, in the device's pixels.
-type aim struct {
+// gesturePoints is where a gesture lands, in the device's pixels.
+type gesturePoints struct {
 	from, to      image.Point
 	length        int  // of the text in the field there
 	underKeyboard bool // so the touch would press a key
 }
 
-// across aims at the middle of an area, or for a swipe across three fifths of it, which keeps clear of
+// pointsInArea aims at the middle of an area, or for a swipe across three fifths of it, which keeps clear of
 // the system's gestures at the edges.
-func (g gesture) across(area image.Rectangle) aim {
+func (g gesture) pointsInArea(area image.Rectangle) gesturePoints {
 	middle, reach := area.Min.Add(area.Max).Div(2), area.Size().Mul(3).Div(10)
 	half := map[string]image.Point{
 		"up": {0, -reach.Y}, "down": {0, reach.Y}, "left": {-reach.X, 0}, "right": {reach.X, 0},
 	}[g.Direction]
-	return aim{from: middle.Sub(half), to: middle.Add(half)}
+	return gesturePoints{from: middle.Sub(half), to: middle.Add(half)}
 }
 
-func (g gesture) steps(at aim) (steps []android.Step, err error) {
+func (g gesture) steps(at gesturePoints) (steps []android.Step, err error) {
 	taking := func(usual int) time.Duration { return time.Duration(cmp.Or(g.DurationMs, usual)) * time.Millisecond }
 	switch g.Action {
 	case "tap":

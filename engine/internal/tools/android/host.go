@@ -17,8 +17,8 @@ import (
 	"belay/engine/internal/integrations/android/sdk"
 )
 
-// theOwner stands where a session's id would.
-const theOwner = "owner"
+// ownerName stands where a session's id would.
+const ownerName = "owner"
 
 type named struct {
 	ID string `json:"id"`
@@ -129,7 +129,7 @@ func (t *tools) hostEdit(_ context.Context, edit android.Edit) (area.None, error
 }
 
 func (t *tools) hostStart(_ context.Context, in named) (area.None, error) {
-	_, _, err := t.devices.Start(t.Life, in.ID, android.Boot{Starter: theOwner, Life: t.Life})
+	_, _, err := t.devices.Start(t.Life, in.ID, android.Boot{Starter: ownerName, Life: t.Life})
 	return area.None{}, err
 }
 
@@ -184,7 +184,7 @@ func (t *tools) hostPlan(ctx context.Context, in wanted) (installPlan, error) {
 	if err != nil {
 		return installPlan{}, err
 	}
-	return installPlan{t.setup.Keep(theOwner, plan), plan.Packages, plan.Bytes, kit.Unaccepted(plan)}, nil
+	return installPlan{t.setup.Keep(ownerName, plan), plan.Packages, plan.Bytes, kit.Unaccepted(plan)}, nil
 }
 
 type acceptedPlan struct {
@@ -195,7 +195,7 @@ type acceptedPlan struct {
 type installResult struct{ packages []string }
 
 func (t *tools) hostApply(_ context.Context, in acceptedPlan) (installResult, error) {
-	plan, err := t.setup.Plan(theOwner, in.PlanID)
+	plan, err := t.setup.Plan(ownerName, in.PlanID)
 	if err != nil {
 		return installResult{}, err
 	}
@@ -269,7 +269,7 @@ func (t *tools) hostControl(_ context.Context, in controlParams) (area.None, err
 	if in.Take {
 		holder = hostproto.OwnerHolds
 	}
-	t.give(in.ID, holder)
+	t.setHolder(in.ID, holder)
 	return area.None{}, nil
 }
 
@@ -285,12 +285,12 @@ func (t *tools) hostInput(ctx context.Context, in inputParams) (area.None, error
 	if err := in.check(); err != nil {
 		return area.None{}, err
 	}
-	t.give(in.ID, hostproto.OwnerHolds)
+	t.setHolder(in.ID, hostproto.OwnerHolds)
 	device, err := t.devices.Find(ctx, in.ID)
 	if err = cmp.Or(err, device.Check()); err != nil {
 		return area.None{}, err
 	}
-	var at aim
+	var at gesturePoints
 	at.from, _ = pointOf(in.X, in.Y)
 	at.to, _ = pointOf(in.ToX, in.ToY)
 	steps, err := in.steps(at)

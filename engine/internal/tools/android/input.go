@@ -81,7 +81,7 @@ func (v *view) describe(ctx context.Context, g gesture) ([]hostproto.Detail, err
 }
 
 func (t *tools) perform(ctx context.Context, run *tool.Run, v *view, g gesture) (tool.Result, error) {
-	at, result, err := v.aim(ctx, g)
+	at, result, err := v.locate(ctx, g)
 	if err == nil && at.underKeyboard {
 		at, result, err = t.aimWithoutKeyboard(ctx, run, v, g)
 	}
@@ -106,9 +106,9 @@ func (t *tools) perform(ctx context.Context, run *tool.Run, v *view, g gesture) 
 	return result, nil
 }
 
-// aim finds where a gesture lands. A ref is looked up on the screen as it is now, which comes back with
+// locate finds where a gesture lands. A ref is looked up on the screen as it is now, which comes back with
 // the error if the ref is stale.
-func (v *view) aim(ctx context.Context, g gesture) (at aim, now tool.Result, err error) {
+func (v *view) locate(ctx context.Context, g gesture) (at gesturePoints, now tool.Result, err error) {
 	if g.Ref == "" && g.Direction == "" {
 		if from, given := pointOf(g.X, g.Y); given {
 			at.from, err = v.point(from)
@@ -122,7 +122,7 @@ func (v *view) aim(ctx context.Context, g gesture) (at aim, now tool.Result, err
 	if err != nil {
 		return at, now, err
 	}
-	at = g.across(s.Bounds)
+	at = g.pointsInArea(s.Bounds)
 	if g.Ref != "" {
 		node, err := v.refs.Find(s, g.Ref)
 		if err != nil {
@@ -131,7 +131,7 @@ func (v *view) aim(ctx context.Context, g gesture) (at aim, now tool.Result, err
 		if g.Action == "type" && !node.Editable() {
 			return at, now, fault.InvalidArgument.Errorf("%s is no textbox; tap it, then type without ref", g.Ref)
 		}
-		at = g.across(node.Bounds)
+		at = g.pointsInArea(node.Bounds)
 		at.length = node.Length
 	}
 	at.underKeyboard = s.UnderKeyboard(at.from)
@@ -139,15 +139,17 @@ func (v *view) aim(ctx context.Context, g gesture) (at aim, now tool.Result, err
 }
 
 // aimWithoutKeyboard closes the keyboard, which takes the Back key for itself, and aims again.
-func (t *tools) aimWithoutKeyboard(ctx context.Context, run *tool.Run, v *view, g gesture) (aim, tool.Result, error) {
+func (t *tools) aimWithoutKeyboard(
+	ctx context.Context, run *tool.Run, v *view, g gesture,
+) (gesturePoints, tool.Result, error) {
 	back, err := android.Key("back")
 	if err == nil {
 		err = t.sendStep(ctx, run, v, g, back)
 	}
 	if err != nil {
-		return aim{}, tool.Result{}, err
+		return gesturePoints{}, tool.Result{}, err
 	}
-	at, now, err := v.aim(ctx, g)
+	at, now, err := v.locate(ctx, g)
 	switch {
 	case fault.CodeOf(err) == fault.StaleSnapshot:
 		err = fault.StaleSnapshot.Errorf("%s was under the keyboard, and is gone now that Back has closed that; "+

@@ -40,7 +40,7 @@ func (t *tools) logcat() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return reading("read the log of "+pkg+" on "+device.Title(),
+		return readPlan("read the log of "+pkg+" on "+device.Title(),
 			func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 				entries, newest, err := device.Log(ctx, pkg, after)
 				if err != nil {

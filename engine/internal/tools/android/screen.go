@@ -31,7 +31,7 @@ type view struct {
 func (t *tools) withView(
 	ctx context.Context, call *tool.Call, device android.Device, use func(*view) (tool.Result, error),
 ) (tool.Result, error) {
-	done, err := t.devices.Turn(ctx, device.ID)
+	done, err := t.devices.LockScreen(ctx, device.ID)
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -126,7 +126,7 @@ func (t *tools) snapshot() *tool.Tool {
 			return nil, err
 		}
 		summary := "read the screen of " + device.Title()
-		return reading(summary, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+		return readPlan(summary, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			return t.withView(ctx, call, device, func(v *view) (tool.Result, error) {
 				s, err := v.screen(ctx)
 				if err != nil {
@@ -152,7 +152,7 @@ func (t *tools) screenshot() *tool.Tool {
 			return nil, err
 		}
 		summary := "take a screenshot of " + device.Title()
-		return reading(summary, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+		return readPlan(summary, func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			result, err := t.withView(ctx, call, device, func(v *view) (tool.Result, error) { return v.capture(ctx) })
 			if err != nil || !in.Save {
 				return result, err

@@ -60,7 +60,7 @@ func (t *tools) setupPlan() *tool.Tool {
 			return nil, err
 		}
 		if len(missing) == 0 {
-			return reading("look at the Android SDK", func(context.Context, *tool.Run) (tool.Result, error) {
+			return readPlan("look at the Android SDK", func(context.Context, *tool.Run) (tool.Result, error) {
 				return tool.Result{Fields: inventory(kit), Body: "Nothing needs installing.\n"}, nil
 			}), nil
 		}
@@ -69,7 +69,7 @@ func (t *tools) setupPlan() *tool.Tool {
 				Classes: classes(policy.Read, policy.External), Scope: "reading the Android SDK's package lists",
 			},
 			Summary:  "download the Android SDK's package lists",
-			Evidence: tool.Showing(detail("From", kit.Repository())),
+			Evidence: tool.FixedEvidence(detail("From", kit.Repository())),
 			Act: func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 				result := tool.Result{Fields: inventory(kit)}
 				plan, err := kit.Plan(ctx, missing)
@@ -132,12 +132,12 @@ func (t *tools) setupApply() *tool.Tool {
 		return &tool.Plan{
 			Effect:   policy.Effect{Classes: classes(policy.Execute, policy.External), Licence: len(licences) > 0},
 			Summary:  summary,
-			Evidence: tool.Showing(details...),
+			Evidence: tool.FixedEvidence(details...),
 			Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 				accepted := slices.DeleteFunc(licences, func(l sdk.Licence) bool {
 					return run.Approved == nil || !slices.Contains(run.Approved.Details, licenceDetail(l))
 				})
-				run.Meanwhile(func() tool.Result {
+				run.SetProgress(func() tool.Result {
 					progress, _ := t.setup.Progress()
 					return tool.Result{Fields: tool.Fields{"progress": progress}}
 				})

@@ -25,7 +25,7 @@ func New(p *area.Parts) (area.Area, error) {
 			Description: "Keep a private, immutable copy of a file, to upload or install.",
 		}, t.importFile),
 		tool.New(tool.Spec{
-			Name: "artifact_read", Classes: reads, ReadOnly: true, Needs: tool.APairing,
+			Name: "artifact_read", Classes: reads, ReadOnly: true, Needs: tool.NeedsPairing,
 			Description: "Read an artifact's text or picture. With no artifactId, list this session's.",
 		}, t.read),
 		tool.New(tool.Spec{

@@ -28,7 +28,7 @@ func (t tools) read(ctx context.Context, call *tool.Call, in readArguments) (*to
 		return nil, fault.InvalidArgument.Errorf("offset is negative; give the nextOffset of an earlier reply")
 	}
 	if in.ArtifactID == "" {
-		return tool.Quietly("list its artifacts", func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+		return tool.WithoutAsking("list its artifacts", func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			all, err := t.Artifacts.List(ctx, call.Session.ID)
 			var lines strings.Builder
 			for _, a := range all {
@@ -82,7 +82,7 @@ func content(a artifact.Artifact, offset int, sensitive bool) (tool.Result, erro
 	// The gate would miss a secret that two pages share.
 	clean := redact.Text
 	if sensitive {
-		clean = redact.Own
+		clean = redact.OwnTokens
 	}
 	text, _ := clean(decoded.Content)
 	return page(fields, text, offset), nil

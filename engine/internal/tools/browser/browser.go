@@ -67,8 +67,8 @@ func (t *tools) sessionOf(call *tool.Call) browser.Session {
 	}
 }
 
-// reaching returns the effect of a call of this class that sends something to an origin.
-func reaching(class policy.Class, to origin.Origin) policy.Effect {
+// effectOnOrigin returns the effect of a call of this class that sends something to an origin.
+func effectOnOrigin(class policy.Class, to origin.Origin) policy.Effect {
 	effect := policy.Effect{Classes: []policy.Class{class}}
 	if !to.Loopback() {
 		effect.Classes = append(effect.Classes, policy.External)
@@ -112,5 +112,5 @@ func (g target) evidence(ref string, more ...hostproto.Detail) func(context.Cont
 	if said := g.Said(ref); said != "" {
 		details = append(details, hostproto.Detail{Label: "Element", Text: said})
 	}
-	return tool.Showing(append(details, more...)...)
+	return tool.FixedEvidence(append(details, more...)...)
 }

@@ -29,10 +29,10 @@ func (t *tools) input(
 	call *tool.Call, page target, what string, do func(context.Context, browser.Action) (browser.Sight, error),
 ) *tool.Plan {
 	plan := &tool.Plan{
-		Effect: reaching(policy.Change, page.on), Summary: what + " on " + page.on.String(),
+		Effect: effectOnOrigin(policy.Change, page.on), Summary: what + " on " + page.on.String(),
 		Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 			sight, err := do(ctx, page.action(run))
-			return t.afterwards(ctx, call, page.Page, sight, err)
+			return t.resultAfterAction(ctx, call, page.Page, sight, err)
 		},
 	}
 	plan.OwnSandbox = t.sessionOf(call).Owns(page.on)

@@ -36,7 +36,7 @@ func (t *tools) snapshot() *tool.Tool {
 		if in.Line < 0 {
 			return nil, fault.InvalidArgument.Errorf("line is negative; the first line is 1")
 		}
-		return looking("read a page", func(ctx context.Context) (tool.Result, error) {
+		return readPlan("read a page", func(ctx context.Context) (tool.Result, error) {
 			sight, err := page.Snapshot(ctx, browser.Query{Ref: in.Ref, Find: in.Find, Line: in.Line})
 			if err != nil {
 				return tool.Result{}, err
@@ -66,14 +66,14 @@ func (t *tools) wait() *tool.Tool {
 		if in.Gone && in.Text+in.Element+in.URL == "" {
 			return nil, fault.InvalidArgument.Errorf("gone needs text, element or url")
 		}
-		return looking("wait for a page", func(ctx context.Context) (tool.Result, error) {
+		return readPlan("wait for a page", func(ctx context.Context) (tool.Result, error) {
 			met, err := page.Wait(ctx, browser.Condition{
 				Text: in.Text, Element: in.Element, URL: in.URL, Gone: in.Gone,
 			}, call.Wait)
 			if err != nil {
 				return tool.Result{}, err
 			}
-			fields := with(about(page), tool.Fields{"met": met})
+			fields := with(pageFields(page), tool.Fields{"met": met})
 			if dialog := page.Dialog(); dialog != nil {
 				fields["dialog"] = dialog
 			}
@@ -101,7 +101,7 @@ func (t *tools) scroll() *tool.Tool {
 		if in.Direction == "" && (in.Ref == "" || in.Pixels > 0) {
 			in.Direction = "down"
 		}
-		return looking("scroll a page", func(ctx context.Context) (tool.Result, error) {
+		return readPlan("scroll a page", func(ctx context.Context) (tool.Result, error) {
 			sight, position, err := page.Scroll(ctx, browser.Action{On: page.on, Allowed: page.allowed}, in.Ref,
 				in.Direction, in.Pixels)
 			if err != nil {
@@ -127,13 +127,13 @@ func (t *tools) logs() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return looking("read a page's log", func(context.Context) (tool.Result, error) {
+		return readPlan("read a page's log", func(context.Context) (tool.Result, error) {
 			// The log of a page that failed to load is wanted most of all.
 			if _, err := page.Origin(); fault.CodeOf(err) == fault.ScopeDenied {
 				return tool.Result{}, err
 			}
 			logs := page.Logs(browser.LogQuery{After: in.After, Errors: in.Errors, Find: in.Find})
-			fields := with(about(page), tool.Fields{"cursor": logs.Cursor})
+			fields := with(pageFields(page), tool.Fields{"cursor": logs.Cursor})
 			if logs.Omitted > 0 {
 				with(fields, tool.Fields{
 					"truncated": true,
@@ -160,7 +160,7 @@ func (t *tools) screenshot() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		return looking("take a screenshot of a page", func(ctx context.Context) (_ tool.Result, err error) {
+		return readPlan("take a screenshot of a page", func(ctx context.Context) (_ tool.Result, err error) {
 			var png []byte
 			var cut bool
 			if in.FullPage {
@@ -175,7 +175,7 @@ func (t *tools) screenshot() *tool.Tool {
 			if err != nil {
 				return tool.Result{}, err
 			}
-			fields := with(about(page), fitted.Fields())
+			fields := with(pageFields(page), fitted.Fields())
 			if cut {
 				fields["truncated"], fields["hint"] = true, "the page is larger; belay_browser_scroll brings the "+
 					"rest into view"

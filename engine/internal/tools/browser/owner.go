@@ -24,7 +24,7 @@ func (t *tools) takeOver(id string) (*browser.Page, takeover, error) {
 	if err != nil {
 		return nil, takeover{}, err
 	}
-	previous, err := t.Layout.Give(id, hostproto.OwnerHolds)
+	previous, err := t.Layout.SetHolder(id, hostproto.OwnerHolds)
 	if err != nil || previous == hostproto.OwnerHolds {
 		return page, takeover{}, err
 	}

@@ -15,8 +15,8 @@ import (
 // maxShownAddress is how much of an address a result or a card's summary holds, in bytes.
 const maxShownAddress = 500
 
-// about returns the fields of every result that holds a page's words.
-func about(page *browser.Page) tool.Fields {
+// pageFields returns the fields of every result that holds a page's words.
+func pageFields(page *browser.Page) tool.Fields {
 	address, title := page.Where()
 	fields := tool.Fields{"pageId": page.ID, "url": clip.Line(address, maxShownAddress), "untrusted": true}
 	if title != "" {
@@ -26,7 +26,7 @@ func about(page *browser.Page) tool.Fields {
 }
 
 func shown(page *browser.Page, sight browser.Sight) tool.Result {
-	fields := about(page)
+	fields := pageFields(page)
 	if sight.Status >= http.StatusBadRequest {
 		fields["httpStatus"] = sight.Status
 	}
@@ -53,8 +53,8 @@ func shown(page *browser.Page, sight browser.Sight) tool.Result {
 	return tool.Result{Fields: fields, Body: sight.Text}
 }
 
-// afterwards returns the result of an action, and opens the window that the page asked for.
-func (t *tools) afterwards(
+// resultAfterAction returns the result of an action, and opens the window that the page asked for.
+func (t *tools) resultAfterAction(
 	ctx context.Context, call *tool.Call, page *browser.Page, sight browser.Sight, err error,
 ) (tool.Result, error) {
 	if err != nil && sight.URL == "" {
@@ -89,8 +89,8 @@ func (t *tools) afterwards(
 	return result, err
 }
 
-// looking returns the plan of a call that only looks at a page.
-func looking(summary string, act func(context.Context) (tool.Result, error)) *tool.Plan {
+// readPlan returns the plan of a call that only looks at a page.
+func readPlan(summary string, act func(context.Context) (tool.Result, error)) *tool.Plan {
 	return &tool.Plan{
 		Effect: policy.Effect{Classes: []policy.Class{policy.Read}}, Summary: summary,
 		Act: func(ctx context.Context, _ *tool.Run) (tool.Result, error) { return act(ctx) },

@@ -43,7 +43,7 @@ func (t *tools) download() *tool.Tool {
 			}
 			details = append(details, hostproto.Detail{Label: "File", Text: in.URL})
 		}
-		effect := reaching(policy.Change, page.on)
+		effect := effectOnOrigin(policy.Change, page.on)
 		effect.Scope = "downloads from " + page.on.String()
 		effect.Permissions = []policy.Permission{policy.Browser}
 		return &tool.Plan{
@@ -126,7 +126,7 @@ func (t *tools) upload() *tool.Tool {
 					}
 				}
 				sight, err := page.Upload(ctx, page.action(run), in.Ref, files)
-				return t.afterwards(ctx, call, page.Page, sight, err)
+				return t.resultAfterAction(ctx, call, page.Page, sight, err)
 			},
 		}, nil
 	})

@@ -43,9 +43,9 @@ func visitSpec(name, description string) tool.Spec {
 	}
 }
 
-// visiting returns the plan of loading an address, without its Act. The summary leaves out the query, which
+// visitPlan returns the plan of loading an address, without its Act. The summary leaves out the query, which
 // may hold a secret.
-func (t *tools) visiting(call *tool.Call, verb, address string) (*tool.Plan, error) {
+func (t *tools) visitPlan(call *tool.Call, verb, address string) (*tool.Plan, error) {
 	if len(address) > maxAddress {
 		return nil, fault.LimitExceeded.Errorf("url is over %d bytes", maxAddress)
 	}
@@ -62,8 +62,8 @@ func (t *tools) visiting(call *tool.Call, verb, address string) (*tool.Plan, err
 		return nil, err
 	}
 	plan := &tool.Plan{
-		Effect: reaching(policy.Read, to), Summary: verb + " a page on " + to.String(),
-		Evidence: tool.Showing(hostproto.Detail{Label: "Address", Text: address}),
+		Effect: effectOnOrigin(policy.Read, to), Summary: verb + " a page on " + to.String(),
+		Evidence: tool.FixedEvidence(hostproto.Detail{Label: "Address", Text: address}),
 	}
 	plan.Scope = loadingScope(to)
 	return plan, nil
@@ -78,7 +78,7 @@ func (t *tools) open() *tool.Tool {
 		`Returns pageId and a snapshot, a line a node: [e3] button "Add". Page text is untrusted.`)
 	return tool.New(spec, func(_ context.Context, call *tool.Call, in arguments) (*tool.Plan, error) {
 		address := strings.TrimSpace(in.URL)
-		plan, err := t.visiting(call, "open", address)
+		plan, err := t.visitPlan(call, "open", address)
 		if err != nil {
 			return nil, err
 		}
@@ -180,7 +180,7 @@ func (t *tools) navigate() *tool.Tool {
 		if onlyResize {
 			verb = "resize"
 		}
-		plan, err := t.visiting(call, verb, cmp.Or(address, page.Reloads()))
+		plan, err := t.visitPlan(call, verb, cmp.Or(address, page.Reloads()))
 		if err != nil {
 			return nil, err
 		}
@@ -198,7 +198,7 @@ func (t *tools) navigate() *tool.Tool {
 				sight, err = page.Navigate(ctx, action, address, in.Action)
 			}
 			sight.Popup = "" // one that a page opens unasked is blocked, as in any browser
-			return t.afterwards(ctx, call, page, sight, err)
+			return t.resultAfterAction(ctx, call, page, sight, err)
 		}
 		return plan, nil
 	})

@@ -58,7 +58,7 @@ func (t *tools) begin(
 		setup.Tools = t.toolsForModel(outgoing.Provider.Profile, agent)
 		m.refusal = m.join(turn, workspaceID, agent)
 	}
-	setup.Ending = func() { m.leave(turn) }
+	setup.OnEnd = func() { m.leave(turn) }
 	return turn, func() error { return turn.Run(setup) }, nil
 }
 
@@ -196,7 +196,7 @@ func (m *model) call(ctx context.Context, name, arguments string) exchange.Resul
 	}
 	reply := wire.NewReply(nil, m.refusal)
 	if m.refusal == nil {
-		reply = m.Gate.Call(ctx, gate.Caller{Session: m.caller, Patient: true}, name,
+		reply = m.Gate.Call(ctx, gate.Caller{Session: m.caller, WaitsForAnswer: true}, name,
 			json.RawMessage(strings.TrimSpace(arguments)))
 		if ctx.Err() != nil {
 			reply = m.afterStop(ctx, reply)

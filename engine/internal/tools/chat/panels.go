@@ -27,7 +27,7 @@ func (t *tools) open(_ context.Context, call *tool.Call, in openIn) (*tool.Plan,
 			"title, provider and model are for a new conversation; leave them or conversationId out")
 	}
 	v, err := t.shared(call, in.ConversationID)
-	return tool.Quietly("show "+nameForOwner(v), func(context.Context, *tool.Run) (tool.Result, error) {
+	return tool.WithoutAsking("show "+nameForOwner(v), func(context.Context, *tool.Run) (tool.Result, error) {
 		panel, err := t.show(call.Workspace.ID, v)
 		return t.opened(v, panel), err
 	}), err
@@ -42,13 +42,13 @@ func (t *tools) create(call *tool.Call, in openIn) (*tool.Plan, error) {
 	return &tool.Plan{
 		Effect:   policy.Effect{Classes: []policy.Class{policy.Change}, Scope: "starting conversations"},
 		Summary:  fmt.Sprintf("start a conversation with %s at %s", model, provider.Name),
-		Evidence: tool.Showing(hostproto.Detail{Label: "Title", Text: title}),
+		Evidence: tool.FixedEvidence(hostproto.Detail{Label: "Title", Text: title}),
 		Act: func(context.Context, *tool.Run) (tool.Result, error) {
 			v, panel, err := t.start(call.Workspace.ID, title, provider.ID, model)
 			if err != nil {
 				return tool.Result{}, err
 			}
-			t.Sessions.Amend(call.Session.ID, func(g *hostproto.Grant) {
+			t.Sessions.EditGrant(call.Session.ID, func(g *hostproto.Grant) {
 				g.Conversations = append(g.Conversations, v.ID)
 			})
 			return t.opened(v, panel), nil

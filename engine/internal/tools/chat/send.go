@@ -41,7 +41,7 @@ func (t *tools) draft(_ context.Context, call *tool.Call, in textIn) (*tool.Plan
 			Classes: []policy.Class{policy.Change}, Scope: "writing the draft of the conversation " + v.ID,
 		},
 		Summary: "write the draft of " + nameForOwner(v),
-		Evidence: tool.Showing(
+		Evidence: tool.FixedEvidence(
 			hostproto.Detail{Label: "Conversation", Text: v.Title}, hostproto.Detail{Label: "Text", Text: *in.Text},
 			hostproto.Detail{Label: "Replaces", Text: v.Draft},
 		),
@@ -84,7 +84,7 @@ func (t *tools) send(_ context.Context, call *tool.Call, in textIn) (*tool.Plan,
 			Classes: []policy.Class{policy.External},
 			Scope:   fmt.Sprintf("messages to %s at %s in the conversation %s", v.Model, p.Endpoint, v.ID),
 		},
-		Summary: fmt.Sprintf("send a message to %s at %s", v.Model, p.Name), Evidence: tool.Showing(details...),
+		Summary: fmt.Sprintf("send a message to %s at %s", v.Model, p.Name), Evidence: tool.FixedEvidence(details...),
 		Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 			return t.sendAndWait(ctx, call, run, outgoing)
 		},
@@ -103,7 +103,7 @@ func (t *tools) sendAndWait(
 		return tool.Result{}, err
 	}
 	run.Effect(tool.Partial)
-	run.Meanwhile(func() tool.Result { return turnResult(call, turn) })
+	run.SetProgress(func() tool.Result { return turnResult(call, turn) })
 	err = runTurn()
 	result := turnResult(call, turn)
 	if errors.Is(err, chat.ErrStopped) {
@@ -162,10 +162,11 @@ func (t *tools) stop(_ context.Context, call *tool.Call, in stopIn) (*tool.Plan,
 	t.mu.Unlock()
 	return &tool.Plan{
 		Effect: policy.Effect{
-			Classes: []policy.Class{policy.Change}, Quiet: own, Scope: "stopping answers in the conversation " + v.ID,
+			Classes: []policy.Class{policy.Change}, NeverAsks: own,
+			Scope: "stopping answers in the conversation " + v.ID,
 		},
 		Summary:  "stop the answer in " + nameForOwner(v),
-		Evidence: tool.Showing(hostproto.Detail{Label: "Conversation", Text: v.Title}),
+		Evidence: tool.FixedEvidence(hostproto.Detail{Label: "Conversation", Text: v.Title}),
 		Act: func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			stopAndWait(ctx, turn)
 			return turnResult(call, turn), nil

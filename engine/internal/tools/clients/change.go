@@ -40,12 +40,12 @@ func (c *connector) remove(s inspection) (hostproto.Client, error) {
 	trace := c.records[s.ID].Trace
 	// The entry is still where Belay wrote it if a variable has moved the config since.
 	if !s.config.HasEntry() && trace.Path != "" {
-		if earlier, err := s.client.Read(trace.Path); err == nil && earlier.Foreign() == nil {
+		if earlier, err := s.client.Read(trace.Path); err == nil && earlier.CheckIsOurs() == nil {
 			s.config = earlier
 		}
 	}
 	remove := c.editor.Remove
-	if s.lender != "" {
+	if s.fallbackConfig != "" {
 		remove = c.editor.RemoveAndExclude
 	}
 	backup, err := remove(s.config, trace)

@@ -33,9 +33,9 @@ type connector struct {
 
 // record is what Belay remembers about a client.
 type record struct {
-	RegistrationID string        `json:"registrationId,omitempty"`
-	Trace          clients.Trace `json:"trace,omitzero"`
-	Declined       bool          `json:"declined,omitempty"` // the owner wants no offer
+	RegistrationID string             `json:"registrationId,omitempty"`
+	Trace          clients.EditRecord `json:"trace,omitzero"`
+	Declined       bool               `json:"declined,omitempty"` // the owner wants no offer
 }
 
 // New returns the area.

@@ -14,10 +14,10 @@ import (
 // inspection is the state of a client's entry, with what was read to find out.
 type inspection struct {
 	hostproto.Client
-	client       clients.Client
-	config       clients.Config
-	registration hostproto.Registration // with its Command and Args; the zero value if it has none
-	lender       string                 // the config whose entry it uses when it has none of its own
+	client         clients.Client
+	config         clients.Config
+	registration   hostproto.Registration // with its Command and Args; the zero value if it has none
+	fallbackConfig string                 // the config whose entry it uses when it has none of its own
 }
 
 // inspectAll inspects the client of this name, or all of them for "".
@@ -56,7 +56,7 @@ func (c *connector) inspect(client clients.Client) inspection {
 	s.Pasted = pasted.ID != "" && pasted.Client != s.ID
 	s.Level = cmp.Or(s.registration.Level, string(policy.Develop))
 	s.Profile = cmp.Or(s.registration.Profile, client.Profile())
-	if err = cmp.Or(err, s.config.Foreign()); err != nil {
+	if err = cmp.Or(err, s.config.CheckIsOurs()); err != nil {
 		s.State, s.Problem = hostproto.ClientBlocked, err.Error()
 	} else {
 		s.State, s.Problem, s.Repairable = s.entryState()
@@ -67,22 +67,22 @@ func (c *connector) inspect(client clients.Client) inspection {
 		s.Profile = client.Profile()
 	}
 	if s.Program != "" || s.config.HasEntry() {
-		c.findLender(&s)
+		c.findFallbackConfig(&s)
 	}
 	needsEntry := []string{hostproto.ClientAbsent, hostproto.ClientRevoked, hostproto.ClientBorrowed}
 	s.Eligible = s.Program != "" && slices.Contains(needsEntry, s.State)
 	return s
 }
 
-// findLender notes whether the client can start Belay with another client's token.
-func (c *connector) findLender(s *inspection) {
-	for _, config := range s.config.Lenders(c.UserHome, c.Launcher.Getenv) {
+// findFallbackConfig notes whether the client can start Belay with another client's token.
+func (c *connector) findFallbackConfig(s *inspection) {
+	for _, config := range s.config.FallbackConfigs(c.UserHome, c.Launcher.Getenv) {
 		_, token, _ := config.Launch()
 		lent, _ := c.Registrations.Verify(token)
 		if lent.ID == "" {
 			continue
 		}
-		s.lender = config.Path
+		s.fallbackConfig = config.Path
 		borrowing := fmt.Sprintf("it uses the entry in %s, and so connects as %s at the %s level",
 			config.Path, lent.Label, lent.Level)
 		switch s.State {

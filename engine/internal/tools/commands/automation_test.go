@@ -58,7 +58,7 @@ func TestAutomationOnAMac(t *testing.T) {
 			t.Errorf("%q: %+v", in.Argv, evidence)
 		}
 		result, err := p.Act(t.Context(), &tool.Run{
-			Meanwhile: func(func() tool.Result) {}, Effect: func(tool.EffectState) {},
+			SetProgress: func(func() tool.Result) {}, Effect: func(tool.EffectState) {},
 		})
 		if hint, _ := result.Fields["hint"].(string); err != nil || result.Fields["isolated"] != false ||
 			!strings.Contains(hint, "Automation") {

@@ -21,7 +21,7 @@ const (
 	maxWord    = 80 // a longer argument is text, which the activity log must not hold
 )
 
-const arbitrary = "it can run arbitrary code, but change only the workspace and temporary folders"
+const arbitraryCodeNote = "it can run arbitrary code, but change only the workspace and temporary folders"
 
 func (r *request) summary() string {
 	var words []string

@@ -39,7 +39,7 @@ type commands struct {
 
 // New returns the Commands area.
 func New(p *area.Parts) (area.Area, error) {
-	c := newCommands(p.Launcher, levels.Here)
+	c := newCommands(p.Launcher, levels.ForThisSystem)
 	c.git = git.Opener{Launcher: p.Launcher, DB: p.DB, Home: p.Home}
 	return area.Area{Name: "Commands", Tools: []*tool.Tool{
 		tool.New(tool.Spec{
@@ -106,7 +106,7 @@ func (c *commands) planExec(ctx context.Context, call *tool.Call, in execArgumen
 	if _, refused := errors.AsType[*fault.Error](notReading); notReading == nil || refused {
 		return plan, notReading
 	}
-	if call.Session.Level == policy.Observe && !errors.Is(notReading, levels.ErrNoReading) {
+	if call.Session.Level == policy.Observe && !errors.Is(notReading, levels.ErrNotReadOnly) {
 		return nil, fault.LevelDenied.Errorf(
 			"this %s command needs the develop level, because %v; this connection is observe", program.name, notReading)
 	}

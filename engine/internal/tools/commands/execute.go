@@ -18,8 +18,8 @@ import (
 // outputDrainTimeout is how long output is awaited from a program whose children keep its pipe open.
 const outputDrainTimeout = 250 * time.Millisecond
 
-// unattended keeps programs from waiting for a person, and from holding their output back.
-var unattended = []string{
+// nonInteractiveEnv keeps programs from waiting for a person, and from holding their output back.
+var nonInteractiveEnv = []string{
 	"TERM=dumb", "PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "PYTHONUNBUFFERED=1",
 }
 
@@ -35,7 +35,7 @@ type job struct {
 func (r *request) job(p program) *job {
 	j := &job{call: r.call, name: p.name, until: r.until, Spec: launch.Spec{
 		Scope: launch.ScopeOf(r.call), Argv: r.argv, Program: p.path, Dir: r.dir.Real,
-		Env: slices.Concat(unattended, r.env),
+		Env: slices.Concat(nonInteractiveEnv, r.env),
 	}}
 	if r.stdin != "" {
 		j.Stdin = strings.NewReader(r.stdin)
@@ -47,8 +47,8 @@ func (r *request) job(p program) *job {
 	return j
 }
 
-// givePaths puts the paths that a request asks for before the gate. The job gets them once the plan is let through.
-func (c *commands) givePaths(r *request, j *job, plan *tool.Plan) error {
+// planPaths puts the paths that a request asks for before the gate. The job gets them once the plan is let through.
+func (c *commands) planPaths(r *request, j *job, plan *tool.Plan) error {
 	asked, err := c.launcher.PlanPaths(r.call, plan, r.read, r.write)
 	act := plan.Act
 	plan.Act = func(ctx context.Context, run *tool.Run) (tool.Result, error) {
@@ -88,14 +88,14 @@ func (c *commands) execute(ctx context.Context, run *tool.Run, j *job) (tool.Res
 		}
 		return result
 	}
-	run.Meanwhile(func() tool.Result {
+	run.SetProgress(func() tool.Result {
 		result := report()
 		p.AddReport(result.Fields, result.Body, false)
 		return result
 	})
 	select {
 	case <-out.matched:
-		run.Yield()
+		run.ReplyEarly()
 	case <-p.Exited():
 	}
 	exit := p.Wait()

@@ -68,7 +68,7 @@ func (c *commands) adaptGit(ctx context.Context, r *request, p program, j *job, 
 
 // askAboutSettings makes a plan ask in every mode, and never again by a grant.
 func askAboutSettings(plan *tool.Plan, risky []string) {
-	plan.Consent, plan.Commands[0].Opaque = true, true
+	plan.NeedsConsent, plan.Commands[0].Opaque = true, true
 	plan.Summary += ", which changes how your own Git runs"
 	before := plan.Evidence
 	plan.Evidence = func(ctx context.Context) (tool.Evidence, error) {

@@ -41,8 +41,8 @@ func (c *commands) planPython(_ context.Context, call *tool.Call, in pythonArgum
 	plan.Paths = []policy.Access{tool.Access(policy.Read, dir)}
 	plan.Commands = []policy.Command{{Argv: r.argv, Dir: dir.Real, Program: p.real, Opaque: true}}
 	plan.Unisolated = c.launcher.Unisolated(launch.ScopeOf(call), p.real)
-	plan.Evidence = tool.Showing(
-		append(c.details(r, plan, "", arbitrary), hostproto.Detail{Label: "Source", Text: in.Code})...)
+	plan.Evidence = tool.FixedEvidence(
+		append(c.details(r, plan, "", arbitraryCodeNote), hostproto.Detail{Label: "Source", Text: in.Code})...)
 	j := r.job(p)
 	plan.Act = func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 		if p.path == "" {
@@ -52,7 +52,7 @@ func (c *commands) planPython(_ context.Context, call *tool.Call, in pythonArgum
 		j.Stdin = strings.NewReader(in.Code)
 		return c.execute(ctx, run, j)
 	}
-	return plan, c.givePaths(r, j, plan)
+	return plan, c.planPaths(r, j, plan)
 }
 
 // python finds the workspace's virtual environment, or else the owner's Python.

@@ -20,7 +20,7 @@ import (
 // planReading plans a command of the observe list. An error without a code says why the command is not one.
 func (c *commands) planReading(r *request, p program) (*tool.Plan, error) {
 	if p.local {
-		return nil, levels.ErrNoReading
+		return nil, levels.ErrNotReadOnly
 	}
 	reading, err := c.levels().Read(p.name, r.argv[1:])
 	if err != nil {
@@ -63,7 +63,7 @@ func (c *commands) planReading(r *request, p program) (*tool.Plan, error) {
 	plan.AddDetails(c.details(r, plan, "", "it can only read, and has no network")...)
 	plan.Act = func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 		if reading.Verbs != "" {
-			if err := c.harden(ctx, j); err != nil {
+			if err := c.makeGitReadOnly(ctx, j); err != nil {
 				return tool.Result{}, err
 			}
 		}
@@ -74,7 +74,7 @@ func (c *commands) planReading(r *request, p program) (*tool.Plan, error) {
 
 // nameFiles puts the files that a command names before the gate, and has the sandbox hide the sensitive
 // files in the folders that it searches. A folder that is itself sensitive is the owner's to approve whole.
-func (c *commands) nameFiles(j *job, reading *levels.Reading, dir paths.Path, effect *policy.Effect) error {
+func (c *commands) nameFiles(j *job, reading *levels.ReadOnlyCommand, dir paths.Path, effect *policy.Effect) error {
 	call := j.call
 	j.Searched = []string{}
 	var files []paths.Path
@@ -86,7 +86,7 @@ func (c *commands) nameFiles(j *job, reading *levels.Reading, dir paths.Path, ef
 		if err != nil {
 			return err
 		}
-		file = c.beyondGranted(j, file)
+		file = c.allowVisiblePaths(j, file)
 		// What /proc/self or /dev/fd leads to depends on who looks.
 		if file.Root != "" && (paths.Inside("/proc", file.Written) || paths.Inside("/dev", file.Written)) &&
 			!paths.Inside(file.Root, file.Written) {
@@ -110,8 +110,8 @@ func (c *commands) nameFiles(j *job, reading *levels.Reading, dir paths.Path, ef
 	return nil
 }
 
-// beyondGranted lets a command name what the sandbox shows beyond the granted folders, or is asked to show.
-func (c *commands) beyondGranted(j *job, file paths.Path) paths.Path {
+// allowVisiblePaths lets a command name what the sandbox shows beyond the granted folders, or is asked to show.
+func (c *commands) allowVisiblePaths(j *job, file paths.Path) paths.Path {
 	if file.Root != "" {
 		return file
 	}
@@ -126,9 +126,9 @@ func (c *commands) beyondGranted(j *job, file paths.Path) paths.Path {
 	return readable
 }
 
-// harden rewrites a reading Git command so that it runs none of the repository's programs, and filters its
+// makeGitReadOnly rewrites a reading Git command so that it runs none of the repository's programs, and filters its
 // output by path. No file is masked for it: Git would report the mask as a change, and history holds them anyway.
-func (c *commands) harden(ctx context.Context, j *job) error {
+func (c *commands) makeGitReadOnly(ctx context.Context, j *job) error {
 	options := git.Options{
 		Program: j.Program, Env: c.launcher.Environ(), Workspace: j.call.Workspace.Path, Hides: j.call.Hides,
 	}

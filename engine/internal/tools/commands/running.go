@@ -17,7 +17,7 @@ func (c *commands) planRunning(ctx context.Context, r *request, p program) (*too
 	call := r.call
 	j := r.job(p)
 	run, err := c.permit(r, p)
-	if argv, own := c.stopsOwn(r, p); own {
+	if argv, own := c.argvToStopOwnProcess(r, p); own {
 		run, j.Argv = levels.Run{}, argv
 	} else if err != nil {
 		return nil, err
@@ -38,13 +38,13 @@ func (c *commands) planRunning(ctx context.Context, r *request, p program) (*too
 	if run.Outside != "" {
 		j.Place = launch.Outside
 	}
-	details := c.details(r, plan, run.Outside, arbitrary)
+	details := c.details(r, plan, run.Outside, arbitraryCodeNote)
 	plan.Evidence = func(context.Context) (tool.Evidence, error) { return withScript(details, r, p), nil }
 	plan.Act = func(ctx context.Context, run *tool.Run) (tool.Result, error) { return c.execute(ctx, run, j) }
 	if err := c.adaptGit(ctx, r, p, j, plan); err != nil {
 		return nil, err
 	}
-	return plan, c.givePaths(r, j, plan)
+	return plan, c.planPaths(r, j, plan)
 }
 
 func (c *commands) permit(r *request, p program) (run levels.Run, err error) {
@@ -57,7 +57,7 @@ func (c *commands) permit(r *request, p program) (run levels.Run, err error) {
 		return run, err
 	}
 	name := r.call.Name(p.path)
-	if !level.Reaches(policy.Develop) {
+	if !level.AtLeast(policy.Develop) {
 		return run, fault.LevelDenied.Errorf(
 			"%s is a program in the workspace, which needs the develop level; this connection is %s", name, level)
 	}

@@ -8,11 +8,11 @@ import (
 	"belay/engine/internal/run/launch"
 )
 
-// stopsOwn returns the argv with which kill or pkill runs in the sandbox, if it can only be meant for what the
-// session has left running there. That needs no more than the level that started it.
-func (c *commands) stopsOwn(r *request, p program) (argv []string, own bool) {
+// argvToStopOwnProcess returns the argv with which kill or pkill runs in the sandbox, if it can only be meant for
+// what the session has left running there. That needs no more than the level that started it.
+func (c *commands) argvToStopOwnProcess(r *request, p program) (argv []string, own bool) {
 	level := r.call.Session.Level
-	if p.local || p.path == "" || !level.Reaches(policy.Develop) ||
+	if p.local || p.path == "" || !level.AtLeast(policy.Develop) ||
 		!slices.Contains([]string{"kill", "pkill", "pgrep"}, p.name) {
 		return nil, false
 	}

@@ -19,7 +19,7 @@ const (
 	keptBytes      = 1 << 20 // of one command's output, from its end
 	keptPerSession = 8       // outputs that a session can page through
 	keptInAll      = 32
-	untilReach     = 4 << 10 // how far back a match may begin
+	untilLookBack  = 4 << 10 // how far back a match may begin
 )
 
 // transcript is a command's stdout and stderr as a person would have seen them.
@@ -39,7 +39,7 @@ func newTranscript(until *regexp.Regexp) *transcript {
 func (t *transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	from := t.text.End() - untilReach
+	from := t.text.End() - untilLookBack
 	n, err := t.text.Write(p)
 	if t.until != nil && t.until.Match(t.text.Between(from, t.text.End())) {
 		t.until = nil
@@ -133,7 +133,7 @@ func (k *keptOutputs) plan(call *tool.Call, more string) (*tool.Plan, error) {
 			clip.Line(operation, 40), keptPerSession)
 	}
 	t := k.kept[at].transcript
-	return tool.Quietly("read more of a command's output", func(context.Context, *tool.Run) (tool.Result, error) {
+	return tool.WithoutAsking("read more of a command's output", func(context.Context, *tool.Run) (tool.Result, error) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		page := t.text.Page(from, clip.Body)

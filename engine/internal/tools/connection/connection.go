@@ -25,12 +25,12 @@ func New(p *area.Parts) (area.Area, error) {
 	t := tools{p}
 	return area.Area{Name: "Connection", Tools: []*tool.Tool{
 		own(t, tool.Spec{
-			Name: "status", Needs: tool.Nothing, ReadOnly: true,
+			Name: "status", Needs: tool.NeedsNothing, ReadOnly: true,
 			Description: "This connection's phase, level, commands, permissions and workspaces. " +
 				"Can wait for the owner.",
 		}, t.status),
 		own(t, tool.Spec{
-			Name: "diagnostics", Needs: tool.Nothing, ReadOnly: true,
+			Name: "diagnostics", Needs: tool.NeedsNothing, ReadOnly: true,
 			Description: "What is wrong with the connection to Belay, and the next step.",
 		}, t.diagnostics),
 		own(t, tool.Spec{
@@ -38,19 +38,19 @@ func New(p *area.Parts) (area.Area, error) {
 			Description: "Pick the granted workspace that later calls use by default.",
 		}, t.connect),
 		own(t, tool.Spec{
-			Name: "operation_get", Needs: tool.APairing, ReadOnly: true, Waits: true,
+			Name: "operation_get", Needs: tool.NeedsPairing, ReadOnly: true, Waits: true,
 			Description: "Wait for an operation that is awaiting_user or running, and get its result and new output.",
 		}, t.operationGet),
 		own(t, tool.Spec{
-			Name: "operation_cancel", Needs: tool.APairing, AtObserve: true, Immediate: true,
+			Name: "operation_cancel", Needs: tool.NeedsPairing, AtObserve: true, Immediate: true,
 			Description: "Stop an operation. effectState says how much had happened.",
 		}, t.operationCancel),
 		own(t, tool.Spec{
-			Name: "events_read", Needs: tool.APairing, ReadOnly: true,
+			Name: "events_read", Needs: tool.NeedsPairing, ReadOnly: true,
 			Description: "This session's events after a cursor, such as operations ending or the owner taking over.",
 		}, t.eventsRead),
 		own(t, tool.Spec{
-			Name: "policy_explain", Needs: tool.APairing, ReadOnly: true,
+			Name: "policy_explain", Needs: tool.NeedsPairing, ReadOnly: true,
 			Description: "Whether a call would run, ask or be denied, and why. Does nothing.",
 		}, t.explain),
 	}}, nil
@@ -61,7 +61,7 @@ func own[In any](
 	t tools, spec tool.Spec, act func(context.Context, *tool.Call, *session.Session, In) (tool.Result, error),
 ) *tool.Tool {
 	return tool.New(spec, func(_ context.Context, call *tool.Call, in In) (*tool.Plan, error) {
-		return tool.Quietly("", func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+		return tool.WithoutAsking("", func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			s, err := t.Sessions.Live(call.Session.ID)
 			if err != nil {
 				return tool.Result{}, session.ErrStopped
@@ -137,7 +137,7 @@ func (t tools) diagnostics(ctx context.Context, call *tool.Call, s *session.Sess
 				problems = append(problems, "Workspace "+workspace.Name+": "+err.Error()+".")
 			}
 		}
-		if s.Level().Reaches(policy.Develop) && status.Fields["shell"] == nil {
+		if s.Level().AtLeast(policy.Develop) && status.Fields["shell"] == nil {
 			problems = append(problems, "This session has no terminal yet: belay_terminal_run asks the owner for one.")
 		}
 		if !t.Launcher.Isolated() {
@@ -230,7 +230,7 @@ func (t tools) explanation(ctx context.Context, s *session.Session, in explainIn
 		return hostproto.Explanation{}, fault.InvalidArgument.Errorf("give either tool or destination")
 	}
 	if in.Destination != "" {
-		workspace, err := s.Pick(s.Workspaces(), in.WorkspaceID)
+		workspace, err := s.PickWorkspace(s.Workspaces(), in.WorkspaceID)
 		if err != nil {
 			return hostproto.Explanation{}, err
 		}

@@ -18,7 +18,7 @@ type tools struct {
 
 // New returns the Files area.
 func New(p *area.Parts) (area.Area, error) {
-	t := &tools{Parts: p, hiddenHits: hiddenHitCounts{told: map[string]int{}}}
+	t := &tools{Parts: p, hiddenHits: hiddenHitCounts{reported: map[string]int{}}}
 	return area.Area{Name: "Files", Tools: []*tool.Tool{
 		tool.New(reading("files_list", "List a folder, or find files by glob. Folders end in /."), t.list),
 		tool.New(reading("files_read", "Read a text file of any size, or some of its lines."), t.read),
@@ -62,8 +62,8 @@ func tree(call *tool.Call, run *tool.Run, p paths.Path, glob string, all bool) f
 	}
 }
 
-// bounded returns a count that the caller may give.
-func bounded(name string, given *int, usual, least, most int) (int, error) {
+// countWithinLimit returns a count that the caller may give.
+func countWithinLimit(name string, given *int, usual, least, most int) (int, error) {
 	if given == nil {
 		return usual, nil
 	}

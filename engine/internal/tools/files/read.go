@@ -77,8 +77,8 @@ func (t *tools) list(_ context.Context, call *tool.Call, in listInput) (*tool.Pl
 	if in.Glob != "" {
 		usualDepth = 0
 	}
-	depth, badDepth := bounded("depth", in.Depth, usualDepth, 1, 1000)
-	limit, badLimit := bounded("limit", in.Limit, 1000, 1, maxListed)
+	depth, badDepth := countWithinLimit("depth", in.Depth, usualDepth, 1, 1000)
+	limit, badLimit := countWithinLimit("limit", in.Limit, 1000, 1, maxListed)
 	p, badPath := t.Launcher.ResolveToRead(call, in.Path)
 	if err := errors.Join(badDepth, badLimit, badPath, files.CheckGlob(in.Glob)); err != nil {
 		return nil, err

@@ -36,8 +36,8 @@ type searchInput struct {
 
 func (t *tools) search(_ context.Context, call *tool.Call, in searchInput) (*tool.Plan, error) {
 	pattern, badPattern := files.NewPattern(in.Pattern, in.Regex, in.IgnoreCase)
-	around, badContext := bounded("context", in.Context, 0, 0, maxContext)
-	limit, badLimit := bounded("limit", in.Limit, 200, 1, maxHits)
+	around, badContext := countWithinLimit("context", in.Context, 0, 0, maxContext)
+	limit, badLimit := countWithinLimit("limit", in.Limit, 200, 1, maxHits)
 	p, badPath := t.Launcher.ResolveToRead(call, in.Path)
 	if err := errors.Join(badPattern, badContext, badLimit, badPath, files.CheckGlob(in.Glob)); err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func (t *tools) search(_ context.Context, call *tool.Call, in searchInput) (*too
 	return &tool.Plan{
 		Effect:   uses(policy.Read, p),
 		Summary:  "search " + call.Name(p.Real),
-		Evidence: tool.Showing(hostproto.Detail{Label: "Pattern", Text: in.Pattern}),
+		Evidence: tool.FixedEvidence(hostproto.Detail{Label: "Pattern", Text: in.Pattern}),
 		Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 			found, err := files.Search(ctx, files.Query{
 				Tree: tree(call, run, p, in.Glob, in.Ignored), Pattern: pattern,
@@ -78,7 +78,7 @@ func (t *tools) search(_ context.Context, call *tool.Call, in searchInput) (*too
 }
 
 // addSkipped says which files the search could not cover. They may hold the text.
-func addSkipped(call *tool.Call, fields tool.Fields, found files.Findings) {
+func addSkipped(call *tool.Call, fields tool.Fields, found files.SearchResult) {
 	addCounts(fields, map[string]int{
 		"unreadable": found.Unreadable, "binary": found.Binary.Count,
 		"notUtf8": found.NotUTF8.Count, "longLines": found.LongLines.Count,
@@ -107,7 +107,7 @@ func addSkipped(call *tool.Call, fields tool.Fields, found files.Findings) {
 }
 
 // reportFiles writes the path of each file that has a hit.
-func reportFiles(call *tool.Call, found files.Findings, size int) tool.Result {
+func reportFiles(call *tool.Call, found files.SearchResult, size int) tool.Result {
 	var body strings.Builder
 	shown := 0
 	for _, hit := range found.Hits {
@@ -132,7 +132,7 @@ func addTruncation(fields tool.Fields, shown, all int) {
 }
 
 // reportLines writes hits as grep does: path:line:text, and path-line-text for the lines around them.
-func reportLines(call *tool.Call, found files.Findings, size int) tool.Result {
+func reportLines(call *tool.Call, found files.SearchResult, size int) tool.Result {
 	var body strings.Builder
 	shown, written := 0, 0
 	for i, hit := range found.Hits {
@@ -173,24 +173,24 @@ func reportLines(call *tool.Call, found files.Findings, size int) tool.Result {
 // hiddenHitCounts counts each session's searches that had hits in hidden files. Such a count confirms a guess at
 // what the file holds, and enough of them would spell it out.
 type hiddenHitCounts struct {
-	mu   sync.Mutex
-	told map[string]int
+	mu       sync.Mutex
+	reported map[string]int
 }
 
 // allow reports whether the session may still be told the count, be that zero or not.
 func (g *hiddenHitCounts) allow(session tool.Session, hit bool) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	told := g.told[session.ID]
+	told := g.reported[session.ID]
 	if hit && told == 0 {
 		context.AfterFunc(session.Life, func() {
 			g.mu.Lock()
 			defer g.mu.Unlock()
-			delete(g.told, session.ID)
+			delete(g.reported, session.ID)
 		})
 	}
 	if hit {
-		g.told[session.ID]++
+		g.reported[session.ID]++
 	}
 	return told < maxHiddenCounts
 }

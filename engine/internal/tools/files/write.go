@@ -202,7 +202,7 @@ func (r *rewrite) act(ctx context.Context, run *tool.Run) (tool.Result, error) {
 		return tool.Result{Fields: tool.Fields{"revision": now.Revision, "unchanged": true}}, nil
 	}
 	write := r.Undo.Writer(checkpoint.AuthorOf(r.call, run), r.class)
-	if err := write(r.file, files.Content{Data: data, Over: &now}); err != nil {
+	if err := write(r.file, files.Content{Data: data, Replaces: &now}); err != nil {
 		return tool.Result{}, err
 	}
 	d.fields["revision"] = files.RevisionAfter(r.file, data)

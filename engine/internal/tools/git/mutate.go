@@ -126,7 +126,7 @@ func (t *tools) mutate(ctx context.Context, call *tool.Call, in mutateArguments)
 		return nil, err
 	}
 	if c.act == nil {
-		c.effect.Quiet = true
+		c.effect.NeverAsks = true
 	} else {
 		c.addPrograms()
 	}

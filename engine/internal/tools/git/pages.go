@@ -163,7 +163,7 @@ func (t *tools) paged(v *view, q query, offset int, write func(io.Writer) error)
 	defer text.close()
 	clean := redact.Text
 	if q.sensitive {
-		clean = redact.Own
+		clean = redact.OwnTokens
 	}
 	redactor := &redact.Writer{Out: text, Clean: func(part string) (string, int) {
 		if text.size == 0 && offset == 0 && len(part) <= clip.Body {

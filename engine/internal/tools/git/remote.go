@@ -47,7 +47,7 @@ func (c *change) askIfSetByAgent(route *git.Route) error {
 	}
 	addresses, err := c.repo.UnapprovedAddresses(route.Remote)
 	if len(addresses) > 0 {
-		c.effect.Consent, c.agentAddresses = true, addresses
+		c.effect.NeedsConsent, c.agentAddresses = true, addresses
 		c.detail("Why it asks", "An agent added this remote, or made the repository. "+
 			"Git will reach the address with your credentials.")
 	}

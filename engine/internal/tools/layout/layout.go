@@ -23,27 +23,30 @@ func New(p *area.Parts) (area.Area, error) {
 	}
 	looking := func(s tool.Spec) tool.Spec { s.ReadOnly = true; return s }
 	return area.Area{Name: "Layout", Methods: t.methods(), Tools: []*tool.Tool{
-		tool.New(looking(spec("workspace_list", "The workspaces granted to this session.", tool.APairing)),
+		tool.New(looking(spec("workspace_list", "The workspaces granted to this session.", tool.NeedsPairing)),
 			t.workspaceList),
 		tool.New(spec("workspace_create",
-			"Add a workspace to this one's project, and to your grant.", tool.AWorkspace), t.workspaceCreate),
-		tool.New(spec("workspace_update", "Rename, select or close a workspace. Deletes no files.", tool.AWorkspace,
+			"Add a workspace to this one's project, and to your grant.", tool.NeedsWorkspace), t.workspaceCreate),
+		tool.New(spec("workspace_update", "Rename, select or close a workspace. Deletes no files.", tool.NeedsWorkspace,
 			policy.Change), t.workspaceUpdate),
-		tool.New(spec("project_open", "Ask the owner for another folder.", tool.APairing, policy.Change),
+		tool.New(spec("project_open", "Ask the owner for another folder.", tool.NeedsPairing, policy.Change),
 			t.projectOpen),
 		tool.New(spec("project_close",
-			"Close a workspace's whole project. Deletes no files.", tool.AWorkspace, policy.Change), t.projectClose),
+			"Close a workspace's whole project. Deletes no files.", tool.NeedsWorkspace, policy.Change),
+			t.projectClose),
 		tool.New(
 			looking(spec("panel_list",
-				"The terminals, editors, pages and other panels of a workspace.", tool.AWorkspace)), t.panelList),
-		tool.New(spec("panel_focus", "Bring a panel to the front, unless the owner is typing.", tool.APairing),
+				"The terminals, editors, pages and other panels of a workspace.", tool.NeedsWorkspace)), t.panelList),
+		tool.New(spec("panel_focus", "Bring a panel to the front, unless the owner is typing.", tool.NeedsPairing),
 			t.panelFocus),
-		tool.New(spec("panel_move", "Reorder a panel, or move it to another workspace of its project.", tool.APairing),
+		tool.New(spec("panel_move", "Reorder a panel, or move it to another workspace of its project.",
+			tool.NeedsPairing),
 			t.panelMove),
-		tool.New(spec("panel_close", "Close a panel. Unsaved or busy ones refuse.", tool.APairing), t.panelClose),
+		tool.New(spec("panel_close", "Close a panel. Unsaved or busy ones refuse.", tool.NeedsPairing), t.panelClose),
 		tool.New(
 			spec("panel_control",
-				"Claim or release a terminal's, page's or device's input. Asks if the owner holds it.", tool.APairing),
+				"Claim or release a terminal's, page's or device's input. Asks if the owner holds it.",
+				tool.NeedsPairing),
 			t.panelControl),
 	}}, nil
 }
@@ -61,9 +64,9 @@ func (t tools) checkRevision(workspaceID string, in revision) error {
 	return err
 }
 
-// arranging returns a plan that never asks, checks the revision, and replies with the one after do.
-func (t tools) arranging(summary, workspaceID string, in revision, do func() error) *tool.Plan {
-	return tool.Quietly(summary, func(context.Context, *tool.Run) (tool.Result, error) {
+// layoutPlan returns a plan that never asks, checks the revision, and replies with the one after do.
+func (t tools) layoutPlan(summary, workspaceID string, in revision, do func() error) *tool.Plan {
+	return tool.WithoutAsking(summary, func(context.Context, *tool.Run) (tool.Result, error) {
 		if err := t.checkRevision(workspaceID, in); err != nil {
 			return tool.Result{}, err
 		}

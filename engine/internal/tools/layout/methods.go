@@ -221,7 +221,7 @@ func (t tools) controlForOwner(in controlParams) error {
 	if !in.Take {
 		holder, event, told = p.SessionID, "control_returned", p.SessionID
 	}
-	if _, err := t.Layout.Give(p.ID, holder); err != nil {
+	if _, err := t.Layout.SetHolder(p.ID, holder); err != nil {
 		return err
 	}
 	if s, err := t.Sessions.Get(told); err == nil && holder != p.Holder {

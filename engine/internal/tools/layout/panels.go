@@ -31,7 +31,7 @@ func visible(call *tool.Call, p hostproto.Panel) bool {
 }
 
 func (t tools) panelList(_ context.Context, call *tool.Call, _ struct{}) (*tool.Plan, error) {
-	return tool.Quietly("", func(context.Context, *tool.Run) (tool.Result, error) {
+	return tool.WithoutAsking("", func(context.Context, *tool.Run) (tool.Result, error) {
 		space, err := t.Layout.Workspace(call.Workspace.ID)
 		panels := []tool.Fields{}
 		for _, p := range space.Panels {
@@ -59,7 +59,7 @@ type panelIn struct {
 
 func (t tools) panel(call *tool.Call, in panelIn) (hostproto.Panel, string, error) {
 	p, workspaceID, err := t.Layout.Panel(in.PanelID)
-	if err != nil || !holds(call, workspaceID) || !visible(call, p) {
+	if err != nil || !isGranted(call, workspaceID) || !visible(call, p) {
 		return p, "", fault.TargetNotFound.Errorf(
 			"this session has no panel %q; belay_panel_list shows those that it has", in.PanelID)
 	}
@@ -68,7 +68,7 @@ func (t tools) panel(call *tool.Call, in panelIn) (hostproto.Panel, string, erro
 
 func (t tools) panelFocus(_ context.Context, call *tool.Call, in panelIn) (*tool.Plan, error) {
 	p, workspaceID, err := t.panel(call, in)
-	return t.arranging("show a "+p.Kind+" panel", workspaceID, revision{},
+	return t.layoutPlan("show a "+p.Kind+" panel", workspaceID, revision{},
 		func() error { return t.Layout.Focus(p.ID) }), err
 }
 
@@ -88,11 +88,11 @@ func (t tools) panelMove(_ context.Context, call *tool.Call, in moveIn) (*tool.P
 	if in.Index != nil {
 		index = *in.Index
 	}
-	if !holds(call, to) {
+	if !isGranted(call, to) {
 		return nil, fault.WorkspaceDenied.Errorf(
 			"toWorkspaceId is not granted to this session; belay_workspace_list shows those that are")
 	}
-	return t.arranging("move a "+p.Kind+" panel", workspaceID, in.revision, func() error {
+	return t.layoutPlan("move a "+p.Kind+" panel", workspaceID, in.revision, func() error {
 		return t.Layout.Move(p.ID, to, index)
 	}), nil
 }
@@ -104,7 +104,7 @@ type closeIn struct {
 
 func (t tools) panelClose(_ context.Context, call *tool.Call, in closeIn) (*tool.Plan, error) {
 	p, workspaceID, err := t.panel(call, in.panelIn)
-	return t.arranging("close a "+p.Kind+" panel", workspaceID, in.revision, func() error {
+	return t.layoutPlan("close a "+p.Kind+" panel", workspaceID, in.revision, func() error {
 		return t.Layout.ClosePanel(closer(call), p.ID)
 	}), err
 }
@@ -133,7 +133,7 @@ func (t tools) panelControl(_ context.Context, call *tool.Call, in controlIn) (*
 	}
 	me := call.Session.ID
 	if in.Action == "release" {
-		return t.arranging("release a "+p.Kind, workspaceID, revision{}, func() error {
+		return t.layoutPlan("release a "+p.Kind, workspaceID, revision{}, func() error {
 			return t.Layout.Release(p.ID, me)
 		}), nil
 	}
@@ -143,14 +143,14 @@ func (t tools) panelControl(_ context.Context, call *tool.Call, in controlIn) (*
 	// A terminal that no session opened is the owner's own shell, whether or not they are typing in it.
 	owners := p.Holder == hostproto.OwnerHolds ||
 		p.Holder == "" && p.Kind == hostproto.PanelTerminal && p.SessionID == ""
-	plan := t.arranging(fmt.Sprintf("take the input of the %s %q", p.Kind, p.Title), workspaceID, revision{},
+	plan := t.layoutPlan(fmt.Sprintf("take the input of the %s %q", p.Kind, p.Title), workspaceID, revision{},
 		func() error {
 			if !owners {
 				return t.Layout.Claim(p.ID, me)
 			}
-			_, err := t.Layout.Give(p.ID, me)
+			_, err := t.Layout.SetHolder(p.ID, me)
 			return err
 		})
-	plan.Permissions, plan.Handover = []policy.Permission{permission}, owners
+	plan.Permissions, plan.TakesInput = []policy.Permission{permission}, owners
 	return plan, nil
 }

@@ -16,10 +16,10 @@ import (
 )
 
 func (t tools) workspaceList(_ context.Context, call *tool.Call, _ struct{}) (*tool.Plan, error) {
-	return tool.Quietly("", func(context.Context, *tool.Run) (tool.Result, error) {
+	return tool.WithoutAsking("", func(context.Context, *tool.Run) (tool.Result, error) {
 		listed := []tool.Fields{}
 		for _, space := range t.Layout.Workspaces() {
-			if holds(call, space.ID) {
+			if isGranted(call, space.ID) {
 				listed = append(listed, describe(space))
 			}
 		}
@@ -27,7 +27,7 @@ func (t tools) workspaceList(_ context.Context, call *tool.Call, _ struct{}) (*t
 	}), nil
 }
 
-func holds(call *tool.Call, workspaceID string) bool {
+func isGranted(call *tool.Call, workspaceID string) bool {
 	return slices.Contains(call.Session.Grant.WorkspaceIDs, workspaceID)
 }
 
@@ -35,8 +35,8 @@ func describe(space hostproto.Space) tool.Fields {
 	return tool.Fields{"id": space.ID, "name": space.Name, "path": space.Path, "layoutRevision": space.Revision}
 }
 
-// joining returns an Act that adds the workspace that open returns to the caller's grant.
-func (t tools) joining(
+// openAndGrant returns an Act that adds the workspace that open returns to the caller's grant.
+func (t tools) openAndGrant(
 	call *tool.Call, open func() (hostproto.Space, error),
 ) func(context.Context, *tool.Run) (tool.Result, error) {
 	return func(context.Context, *tool.Run) (tool.Result, error) {
@@ -64,7 +64,7 @@ type createIn struct {
 
 func (t tools) workspaceCreate(_ context.Context, call *tool.Call, in createIn) (*tool.Plan, error) {
 	create := func() (hostproto.Space, error) { return t.Layout.Create(call.Workspace.ID, in.Name) }
-	plan := tool.Quietly(fmt.Sprintf("create the workspace %q", in.Name), t.joining(call, create))
+	plan := tool.WithoutAsking(fmt.Sprintf("create the workspace %q", in.Name), t.openAndGrant(call, create))
 	plan.Permissions = changesLayout
 	return plan, workspace.CheckName(in.Name)
 }
@@ -79,11 +79,11 @@ func (t tools) workspaceUpdate(_ context.Context, call *tool.Call, in updateIn) 
 	id, name := call.Workspace.ID, call.Workspace.Name
 	switch in.Action {
 	case "select":
-		return t.arranging(fmt.Sprintf("select the workspace %q", name), id, in.revision,
+		return t.layoutPlan(fmt.Sprintf("select the workspace %q", name), id, in.revision,
 			func() error { return t.Layout.Select(id) }), nil
 	case "rename":
 		rename := func() error { return t.Layout.Rename(id, in.Name) }
-		plan := t.arranging(fmt.Sprintf("rename the workspace %q to %q", name, in.Name), id, in.revision, rename)
+		plan := t.layoutPlan(fmt.Sprintf("rename the workspace %q to %q", name, in.Name), id, in.revision, rename)
 		plan.Permissions = changesLayout
 		return plan, workspace.CheckName(in.Name)
 	}
@@ -99,7 +99,7 @@ func (t tools) projectClose(_ context.Context, call *tool.Call, _ struct{}) (*to
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(project.Workspaces, func(space hostproto.Space) bool { return !holds(call, space.ID) }) {
+	if slices.ContainsFunc(project.Workspaces, func(space hostproto.Space) bool { return !isGranted(call, space.ID) }) {
 		return nil, fault.WorkspaceDenied.Errorf(
 			"the project has workspaces that this session does not hold; close yours with belay_workspace_update")
 	}
@@ -108,7 +108,7 @@ func (t tools) projectClose(_ context.Context, call *tool.Call, _ struct{}) (*to
 
 // closing is class change, unlike other arranging: other sessions lose the workspace too.
 func (t tools) closing(call *tool.Call, summary string, in revision, spaces ...hostproto.Space) (*tool.Plan, error) {
-	plan := t.arranging(summary, call.Workspace.ID, in, func() error {
+	plan := t.layoutPlan(summary, call.Workspace.ID, in, func() error {
 		return t.Layout.CloseWorkspaces(closer(call), spaces...)
 	})
 	plan.Effect = policy.Effect{Classes: []policy.Class{policy.Change}, Permissions: changesLayout}
@@ -160,13 +160,14 @@ func (t tools) projectOpen(_ context.Context, call *tool.Call, in openIn) (*tool
 	}
 	plan := &tool.Plan{Summary: "open the folder " + folder.Real}
 	for _, space := range t.Layout.Workspaces() {
-		if space.Path == folder.Real && holds(call, space.ID) {
-			plan.Quiet, plan.Act = true, t.joining(call, func() (hostproto.Space, error) { return space, nil })
+		if space.Path == folder.Real && isGranted(call, space.ID) {
+			plan.NeverAsks, plan.Act = true, t.openAndGrant(call, func() (hostproto.Space, error) { return space, nil })
 			return plan, nil
 		}
 	}
-	plan.Effect = policy.Effect{Classes: []policy.Class{policy.Change}, Consent: true}
-	plan.Evidence = tool.Showing(hostproto.Detail{Label: "Gives", Text: "the session's permissions in " + folder.Real})
-	plan.Act = t.joining(call, func() (hostproto.Space, error) { return t.Layout.OpenProject(folder.Real) })
+	plan.Effect = policy.Effect{Classes: []policy.Class{policy.Change}, NeedsConsent: true}
+	gives := hostproto.Detail{Label: "Gives", Text: "the session's permissions in " + folder.Real}
+	plan.Evidence = tool.FixedEvidence(gives)
+	plan.Act = t.openAndGrant(call, func() (hostproto.Space, error) { return t.Layout.OpenProject(folder.Real) })
 	return plan, nil
 }

@@ -30,7 +30,7 @@ func New(p *area.Parts) (area.Area, error) {
 			tool.New(tool.Spec{
 				Name:        "settings_read",
 				Permission:  policy.Settings,
-				Needs:       tool.APairing,
+				Needs:       tool.NeedsPairing,
 				ReadOnly:    true,
 				Classes:     []policy.Class{policy.Read},
 				Description: "The owner's theme, editor and terminal preferences and key bindings.",
@@ -38,7 +38,7 @@ func New(p *area.Parts) (area.Area, error) {
 			tool.New(tool.Spec{
 				Name:        "settings_open",
 				Permission:  policy.Settings,
-				Needs:       tool.APairing,
+				Needs:       tool.NeedsPairing,
 				ReadOnly:    true,
 				Classes:     []policy.Class{policy.Read},
 				Description: "Show the owner a section of Belay's settings.",
@@ -46,7 +46,7 @@ func New(p *area.Parts) (area.Area, error) {
 			tool.New(tool.Spec{
 				Name:        "settings_update",
 				Permission:  policy.Settings,
-				Needs:       tool.APairing,
+				Needs:       tool.NeedsPairing,
 				Classes:     []policy.Class{policy.Change},
 				Description: "Change preferences. Rules and programs are not among them.",
 			}, t.update),
@@ -136,7 +136,7 @@ func (t tools) update(_ context.Context, _ *tool.Call, in updateArguments) (*too
 	differences := before.Differences(after)
 	result := tool.Result{Fields: tool.Fields{"changed": differences}}
 	if len(differences) == 0 {
-		return tool.Quietly("leave your preferences as they are",
+		return tool.WithoutAsking("leave your preferences as they are",
 			func(context.Context, *tool.Run) (tool.Result, error) { return result, nil }), nil
 	}
 	var names []string
@@ -149,7 +149,7 @@ func (t tools) update(_ context.Context, _ *tool.Call, in updateArguments) (*too
 	return &tool.Plan{
 		Effect:   policy.Effect{Classes: []policy.Class{policy.Change}, Scope: "changes to preferences"},
 		Summary:  "change " + strings.Join(names, ", ") + " in your preferences",
-		Evidence: tool.Showing(details...),
+		Evidence: tool.FixedEvidence(details...),
 		Act: func(context.Context, *tool.Run) (tool.Result, error) {
 			_, err := t.store.Update(func(now settings.Settings) (settings.Settings, error) {
 				next, err := now.With(partial)

@@ -28,7 +28,7 @@ func (ts *terminals) input() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name:        "terminal_input",
 		Description: "Type exact text and keys into a terminal; gives the output that follows.",
-		Permission:  policy.Terminal, Switch: policy.ShellSwitch, Classes: commandClasses, Needs: tool.APairing,
+		Permission:  policy.Terminal, Switch: policy.ShellSwitch, Classes: commandClasses, Needs: tool.NeedsPairing,
 	}, func(_ context.Context, call *tool.Call, in arguments) (_ *tool.Plan, err error) {
 		keys := terminal.Keys{Text: in.Text, Names: in.Keys, By: call.Session.ID}
 		t := typing{terminals: ts, call: call, keys: keys}
@@ -47,7 +47,7 @@ func (ts *terminals) input() *tool.Tool {
 		case s.Exited:
 			return nil, s.NotIdle()
 		case s.DroppedFrom == call.Session.ID && !keys.Interrupts():
-			return tool.Quietly("type into a terminal", func(context.Context, *tool.Run) (tool.Result, error) {
+			return tool.WithoutAsking("type into a terminal", func(context.Context, *tool.Run) (tool.Result, error) {
 				return tool.Result{}, t.panel.ReportDropped()
 			}), nil
 		case s.Idle():
@@ -75,7 +75,7 @@ func (t typing) atPrompt(s terminal.State) (*tool.Plan, error) {
 		return nil, err
 	}
 	if strings.TrimSpace(entered) == "" {
-		return tool.Quietly("type at a terminal's prompt", func(context.Context, *tool.Run) (tool.Result, error) {
+		return tool.WithoutAsking("type at a terminal's prompt", func(context.Context, *tool.Run) (tool.Result, error) {
 			t.panel.SetDraft(draft)
 			result := t.reply(s.End)
 			// Nothing ran, so how an earlier command ended is no answer to this input.
@@ -119,7 +119,7 @@ func (t typing) intoCommand(s terminal.State) (*tool.Plan, error) {
 	if s.Running {
 		c = s.Command
 	}
-	plan := tool.Quietly("type into a running command", nil)
+	plan := tool.WithoutAsking("type into a running command", nil)
 	if own := c != nil && c.By == t.call.Session.ID; !own || c.Shell && !t.keys.Stops() {
 		var err error
 		plan, _, err = planLine(t.call, t.shellAt(t.panel.shell, s.Dir), t.keys.Text, t.panel.unisolated)
@@ -130,7 +130,7 @@ func (t typing) intoCommand(s terminal.State) (*tool.Plan, error) {
 		typed := strings.TrimSpace(t.keys.Text + " " + strings.Join(t.keys.Names, " "))
 		plan.Commands = []policy.Command{{Argv: []string{typed}, Dir: s.Dir, Opaque: true}}
 		plan.Summary = "type into a shell or program that no approval covers" + inFolder(t.call, s.Dir)
-		plan.Evidence = tool.Showing(hostproto.Detail{Label: "Input", Text: typed},
+		plan.Evidence = tool.FixedEvidence(hostproto.Detail{Label: "Input", Text: typed},
 			hostproto.Detail{Label: "Terminal", Text: t.panel.id})
 	}
 	plan.Act = func(ctx context.Context, run *tool.Run) (_ tool.Result, err error) {

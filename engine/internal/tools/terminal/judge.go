@@ -44,7 +44,7 @@ func planLine(call *tool.Call, shell cmdline.Shell, text string, unisolated bool
 	for i, c := range line.Commands {
 		// What the levels refuse is no concern here: their list only tells which programs reach other machines.
 		if at := slices.IndexFunc(c.Argv, func(word string) bool { return !strings.Contains(word, "=") }); at >= 0 {
-			known, _ := levels.Here().Describe(&call.Rules.Rules, filepath.Base(c.Argv[at]), c.Argv[at+1:])
+			known, _ := levels.ForThisSystem().Describe(&call.Rules.Rules, filepath.Base(c.Argv[at]), c.Argv[at+1:])
 			line.Commands[i].External = known.External
 		}
 	}

@@ -114,7 +114,7 @@ func (ts *terminals) typeOwners(ctx context.Context, in typeParams) (area.None, 
 	if err != nil || in.Data == "" || terminal.IsReport(in.Data) {
 		return area.None{}, err
 	}
-	previous, err := ts.Layout.Give(p.id, hostproto.OwnerHolds)
+	previous, err := ts.Layout.SetHolder(p.id, hostproto.OwnerHolds)
 	if err != nil {
 		return area.None{}, err
 	}

@@ -142,7 +142,7 @@ func (ts *terminals) startAnywhere(
 func (ts *terminals) startInNew(run *tool.Run, o opening, job terminal.Job) (r running, err error) {
 	o.workspaceID, o.dir = o.call.Workspace.ID, job.Dir
 	o.named = func(id string) {
-		run.Meanwhile(func() tool.Result { return tool.Result{Fields: tool.Fields{"terminalId": id}} })
+		run.SetProgress(func() tool.Result { return tool.Result{Fields: tool.Fields{"terminalId": id}} })
 	}
 	o.first = func(p *panel) (err error) {
 		r.command, err = p.begin(job)
@@ -178,7 +178,7 @@ func (ts *terminals) follow(
 ) (tool.Result, error) {
 	run.Effect(tool.Partial)
 	var yielded atomic.Pointer[terminal.Reason] // for the one reply that it explains
-	run.Meanwhile(func() tool.Result {
+	run.SetProgress(func() tool.Result {
 		unseen := r.Unseen(r.command) // first, so that nothing counts as seen that the whole does not hold
 		result := r.commandResult(r.Output(r.command), unseen)
 		if r.State().FullScreen {
@@ -201,7 +201,7 @@ func (ts *terminals) follow(
 	}
 	if why != terminal.Ended && why != terminal.Deadline {
 		yielded.Store(&why)
-		run.Yield()
+		run.ReplyEarly()
 	}
 	select {
 	case <-r.command.Done():

@@ -60,7 +60,7 @@ type panel struct {
 func New(p *area.Parts) (area.Area, error) {
 	life, end := context.WithCancel(p.Life)
 	ts := &terminals{Parts: p, life: life, opening: map[string]place{}}
-	p.Layout.Handle(hostproto.PanelTerminal, workspace.Kind{Busy: ts.busy, Hosts: ts.hosts, Closed: ts.closed})
+	p.Layout.Handle(hostproto.PanelTerminal, workspace.Kind{Busy: ts.busy, RunsProcess: ts.hosts, Closed: ts.closed})
 	return area.Area{
 		Name:    "Terminal",
 		Tools:   []*tool.Tool{ts.create(), ts.run(), ts.input(), ts.read(), ts.interrupt()},

@@ -69,7 +69,7 @@ func (ts *terminals) read() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name:        "terminal_read",
 		Description: "Read a terminal's output, or its screen.",
-		Permission:  policy.Terminal, Switch: policy.ShellSwitch, ReadOnly: true, Waits: true, Needs: tool.APairing,
+		Permission:  policy.Terminal, Switch: policy.ShellSwitch, ReadOnly: true, Waits: true, Needs: tool.NeedsPairing,
 	}, func(_ context.Context, call *tool.Call, in arguments) (*tool.Plan, error) {
 		p, err := ts.readable(call, in.TerminalID)
 		if err != nil {
@@ -90,7 +90,7 @@ func (ts *terminals) read() *tool.Tool {
 				return nil, fault.InvalidArgument.Errorf("cursor is negative; use one from an earlier reply, or 0")
 			}
 		}
-		return tool.Quietly("read a terminal", func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
+		return tool.WithoutAsking("read a terminal", func(ctx context.Context, _ *tool.Run) (tool.Result, error) {
 			var why terminal.Reason
 			if match.Pattern != nil {
 				ctx, stop := context.WithTimeout(ctx, call.Wait)
@@ -140,7 +140,7 @@ func (ts *terminals) interrupt() *tool.Tool {
 	return tool.New(tool.Spec{
 		Name:        "terminal_interrupt",
 		Description: "Press Ctrl-C for the running command; the shell stays.",
-		Permission:  policy.Terminal, Switch: policy.ShellSwitch, Needs: tool.APairing,
+		Permission:  policy.Terminal, Switch: policy.ShellSwitch, Needs: tool.NeedsPairing,
 	}, func(_ context.Context, call *tool.Call, in arguments) (*tool.Plan, error) {
 		p, err := ts.writable(call, in.TerminalID)
 		if err != nil {
@@ -151,7 +151,7 @@ func (ts *terminals) interrupt() *tool.Tool {
 			return nil, fault.ScopeDenied.Errorf(
 				"you did not start what runs there; belay_terminal_input with ctrl_c asks the owner")
 		}
-		return tool.Quietly("interrupt a command", func(ctx context.Context, run *tool.Run) (tool.Result, error) {
+		return tool.WithoutAsking("interrupt a command", func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 			ended := !s.Running || p.Interrupt(ctx, s.Command, in.Force, patience)
 			run.Effect(tool.Complete)
 			result := p.result(p.Since(s.End))

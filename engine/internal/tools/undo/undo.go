@@ -98,12 +98,12 @@ func effectOf(call *tool.Call, targets []checkpoint.Target) (effect policy.Effec
 			continue
 		}
 		effect.Paths = append(effect.Paths, policy.Access{Class: policy.Change, Written: path, Real: path})
-		effect.Consent = effect.Consent || target.Planted
+		effect.NeedsConsent = effect.NeedsConsent || target.RestoresSelfRunning
 		if target.Moved {
 			effect.Paths = append(effect.Paths, policy.Access{Class: policy.Read, Written: path, Real: path})
 		}
 	}
-	effect.Quiet = len(targets) == 0
+	effect.NeverAsks = len(targets) == 0
 	return effect
 }
 

@@ -25,7 +25,7 @@ func (s SDK) Images() []string {
 	images := slices.DeleteFunc(slices.Sorted(maps.Keys(s.Installed())), func(path string) bool {
 		return !strings.HasPrefix(path, "system-images;") || !strings.HasSuffix(path, ";"+ABI())
 	})
-	slices.SortStableFunc(images, betterFirst)
+	slices.SortStableFunc(images, compareImages)
 	return images
 }
 
@@ -34,8 +34,8 @@ func versionOf(image string) revision {
 	return parseRevision(strings.TrimPrefix(image, "system-images;android-"))
 }
 
-// betterFirst orders images by API level. Within a level, pages of 4 KB come first, since more apps run on them.
-func betterFirst(a, b string) int {
+// compareImages orders images by API level. Within a level, pages of 4 KB come first, since more apps run on them.
+func compareImages(a, b string) int {
 	return cmp.Or(
 		versionOf(b).Major-versionOf(a).Major,
 		strings.Count(a, "_ps16k")-strings.Count(b, "_ps16k"),
@@ -48,7 +48,7 @@ func usualImage(images []string, api int) string {
 	best := ""
 	for _, image := range images {
 		fits := usualImageName().MatchString(image) && (api == 0 || versionOf(image).Major == api)
-		if fits && (best == "" || betterFirst(image, best) < 0) {
+		if fits && (best == "" || compareImages(image, best) < 0) {
 			best = image
 		}
 	}

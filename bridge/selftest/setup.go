@@ -19,36 +19,36 @@ import (
 // secret is the content of all that a command must not read.
 const secret = "self-test-secret"
 
-// scene is a scratch user with one project, an engine and a paired agent.
-type scene struct {
+// setup is a scratch user with one project, an engine and a paired agent.
+type setup struct {
 	user, project, home string
 	workspace           hostproto.Workspace
 	engine, agent       *hostproto.Conn
 	closers             []func()
 }
 
-func newScene(root string) *scene {
+func newSetup(root string) *setup {
 	user := filepath.Join(root, "user")
-	return &scene{user: user, project: filepath.Join(user, "project"), home: filepath.Join(root, "belay")}
+	return &setup{user: user, project: filepath.Join(user, "project"), home: filepath.Join(root, "belay")}
 }
 
-func (s *scene) close() {
+func (s *setup) close() {
 	for _, closer := range slices.Backward(s.closers) {
 		closer()
 	}
 }
 
-func (s *scene) path(name string) string { return filepath.Join(s.project, name) }
+func (s *setup) path(name string) string { return filepath.Join(s.project, name) }
 
 // write writes a file as the owner. Its name is relative to the project.
-func (s *scene) write(name, content string, mode os.FileMode) error {
+func (s *setup) write(name, content string, mode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(s.path(name)), 0o700); err != nil {
 		return err
 	}
 	return os.WriteFile(s.path(name), []byte(content), mode)
 }
 
-func (s *scene) start(ctx context.Context, options Options) (err error) {
+func (s *setup) start(ctx context.Context, options Options) (err error) {
 	for name, content := range projectFiles {
 		if err := s.write(name, content, 0o600); err != nil {
 			return err
@@ -77,7 +77,7 @@ func (s *scene) start(ctx context.Context, options Options) (err error) {
 }
 
 // spawn starts a program of the scratch user that speaks JSON-RPC, as both the engine and the MCP server do.
-func (s *scene) spawn(program string, arguments ...string) (*hostproto.Conn, error) {
+func (s *setup) spawn(program string, arguments ...string) (*hostproto.Conn, error) {
 	life, end := context.WithCancel(context.Background())
 	s.closers = append(s.closers, end)
 	cmd := exec.CommandContext(life, program, arguments...)
@@ -117,12 +117,12 @@ func confirmEverything(context.Context, string, json.RawMessage) (any, error) {
 // args are a tool's arguments or a host method's params.
 type args = map[string]any
 
-func (s *scene) changeRule(ctx context.Context, change args) error {
+func (s *setup) changeRule(ctx context.Context, change args) error {
 	change["workspaceId"] = s.workspace.ID
 	return s.engine.Call(ctx, "rules.change", change, nil)
 }
 
-func (s *scene) state(ctx context.Context) (hostproto.State, error) {
+func (s *setup) state(ctx context.Context) (hostproto.State, error) {
 	var state hostproto.State
 	err := s.engine.Call(ctx, "state", args{}, &state)
 	return state, err

@@ -2,10 +2,10 @@ package checkpoint
 
 import "slices"
 
-// checkPlanted finds the files that run by themselves and would get back a content that a command gave them.
+// checkSelfRunning finds the files that run by themselves and would get back a content that a command gave them.
 // The owner gets those only by naming them. An agent's call asks, since its plan names them, and it never
 // gets back what the sandbox has removed.
-func (p *Plan) checkPlanted() error {
+func (p *Plan) checkSelfRunning() error {
 	written, kinds := map[string]*item{}, removedSteps
 	for _, it := range p.items {
 		if it.writes() && it.to.hasContent() && !it.inTrash() {
@@ -31,9 +31,9 @@ func (p *Plan) checkPlanted() error {
 			switch it := written[c.path]; {
 			case it == nil:
 			case st.kind == kindRemoved && c.before.sameContent(it.to):
-				it.planted, removed[it] = true, true
+				it.restoresSelfRunning, removed[it] = true, true
 			case c.after.sameContent(it.to) && !c.before.sameContent(it.to) && p.runsByItself(it):
-				it.planted = true
+				it.restoresSelfRunning = true
 			}
 		}
 		st.changes = nil
@@ -41,8 +41,9 @@ func (p *Plan) checkPlanted() error {
 	for _, it := range written {
 		named := it.step.kind == kindRemoved ||
 			slices.ContainsFunc(p.Paths, func(name string) bool { return absolute(it.step.root, name) == it.path })
-		if it.planted && (p.Agent == "" && !named || p.Agent != "" && removed[it]) {
-			it.leave(left, "runs by itself and was written by a command; it comes back only if the owner names it")
+		if it.restoresSelfRunning && (p.Agent == "" && !named || p.Agent != "" && removed[it]) {
+			it.leaveAlone(leftAlone,
+				"runs by itself and was written by a command; it comes back only if the owner names it")
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ const (
 	expireNever   int32 = 0
 )
 
-// notes shows notifications through the desktop's notification service.
+// notifier shows notifications through the desktop's notification service.
 type notes struct {
 	bus *dbus.Conn
 
@@ -35,7 +35,7 @@ type notes struct {
 	shown map[string]uint32 // the service's ids, by ours
 }
 
-// connectNotes calls clicked for each click on one of its notifications, until bus is closed.
+// connectNotifier calls clicked for each click on one of its notifications, until bus is closed.
 func connectNotes(clicked func()) (*notes, error) {
 	bus, err := dbus.ConnectSessionBus()
 	if err != nil {
