@@ -13,15 +13,13 @@ import (
 	"belay/engine/internal/run/keeper"
 )
 
-const (
-	reportDelay = 100 * time.Millisecond // lets a command finish a file, and a report gather many
-	maxReported = 2000                   // paths in one report
-)
-
 // commands are the process trees in a sandbox.
 type commands struct {
 	line    *Line
 	network *network
+
+	// writing is held for reading while a command's write is carried out and noted. It is taken before mu.
+	writing sync.RWMutex
 
 	mu        sync.Mutex
 	byID      map[int]*command
@@ -39,6 +37,8 @@ type command struct {
 	exited, told, ending bool
 	status               syscall.WaitStatus
 	wrote                *Wrote // the next report
+	writes               int    // how many are being carried out
+	endsAfterWrites      bool
 }
 
 func newCommands(line *Line, n *network) *commands {
@@ -73,6 +73,8 @@ func (cs *commands) fork(order *Start, files []int) (int, error) {
 	}
 	var stat unix.Stat_t
 	err = unix.Fstat(namespace, &stat)
+	cs.writing.Lock() // the child would hold a copy of a file that is being handed to another command
+	defer cs.writing.Unlock()
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if err == nil {
@@ -182,6 +184,8 @@ func (cs *commands) collect() {
 	for _, c := range cs.byID {
 		switch {
 		case !c.exited:
+		case len(members[c]) == 0 && c.writes > 0:
+			c.endsAfterWrites = true
 		case len(members[c]) == 0:
 			cs.finish(c)
 		case !c.linger:
@@ -268,51 +272,4 @@ func (cs *commands) keepEnding(c *command, waited time.Duration) (ended bool) {
 		keeper.Signal(cs.members()[c], syscall.SIGKILL)
 	}
 	return false
-}
-
-// outcome is what became of a call that writes.
-type outcome int
-
-const (
-	made outcome = iota
-	moved
-	stopped
-)
-
-// note records a write for the next report.
-func (cs *commands) note(from *call, path string, what outcome) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	c := cs.holding(int(from.thread))
-	if c == nil { // it is about to be killed, but its file must not pass for the owner's
-		cs.line.Tell(Wrote{Moved: []string{path}})
-		return
-	}
-	if c.wrote == nil {
-		c.wrote = &Wrote{Command: c.id}
-	}
-	list := [...]*[]string{made: &c.wrote.Made, moved: &c.wrote.Moved, stopped: &c.wrote.Stopped}[what]
-	*list = append(*list, path)
-	if len(*list) >= maxReported {
-		cs.report(c)
-	} else if !cs.reportDue {
-		cs.reportDue = true
-		time.AfterFunc(reportDelay, cs.flush)
-	}
-}
-
-func (cs *commands) flush() {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.reportDue = false
-	for _, c := range cs.byID {
-		cs.report(c)
-	}
-}
-
-func (cs *commands) report(c *command) {
-	if c.wrote != nil {
-		cs.line.Tell(*c.wrote)
-		c.wrote = nil
-	}
 }

@@ -3,10 +3,13 @@ package inside
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
+
+	"belay/engine/internal/base/paths"
 )
 
 // rootKeeps are the capabilities that root's commands keep: its say over other users' files, which a checkout
@@ -60,7 +63,8 @@ func landlockVersion() int {
 }
 
 // restrictWithLandlock repeats what the mounts say about writing, and adds what they cannot: no mounting, no unix
-// socket outside the writable folders, and no look into another view's processes.
+// socket outside the writable folders, no look into another view's processes, and no write of a command's own in a
+// guarded place.
 func (v *view) restrictWithLandlock(order *OpenView, mode Network) error {
 	if !ViewsAreApart() {
 		return nil
@@ -73,9 +77,11 @@ func (v *view) restrictWithLandlock(order *OpenView, mode Network) error {
 	if version >= 9 {
 		onSockets = landlock.AccessFSResolveUnix
 	}
-	const onFolders = landlock.AccessFSRemoveDir | landlock.AccessFSRemoveFile | landlock.AccessFSMakeChar |
-		landlock.AccessFSMakeDir | landlock.AccessFSMakeReg | landlock.AccessFSMakeSock | landlock.AccessFSMakeFifo |
-		landlock.AccessFSMakeBlock | landlock.AccessFSMakeSym | landlock.AccessFSRefer
+	const (
+		onGuardedFolders = landlock.AccessFSRemoveDir | landlock.AccessFSRemoveFile | landlock.AccessFSMakeSock
+		onFolders        = onGuardedFolders | landlock.AccessFSMakeChar | landlock.AccessFSMakeDir | landlock.AccessFSMakeReg |
+			landlock.AccessFSMakeFifo | landlock.AccessFSMakeBlock | landlock.AccessFSMakeSym | landlock.AccessFSRefer
+	)
 	attributes := landlock.RulesetAttr{HandledAccessFS: onFiles | onSockets | onFolders}
 	if version >= 6 && mode == Open { // otherwise the network namespace holds the abstract sockets
 		attributes.Scoped = landlock.ScopeAbstractUnixSocket
@@ -87,16 +93,51 @@ func (v *view) restrictWithLandlock(order *OpenView, mode Network) error {
 	defer closeAll(rules)
 	var all []error
 	for path, p := range v.places {
-		if p.access == Writable {
+		switch {
+		case p.access != Writable, path == "/dev":
+		case p.guarded:
+			all = append(all, allow(rules, path, (onFiles|onSockets)&^landlock.AccessFSWriteFile, onGuardedFolders))
+		default:
 			all = append(all, allow(rules, path, onFiles|onSockets, onFolders))
 		}
 	}
 	for _, path := range order.Sockets {
 		all = append(all, allow(rules, path, onSockets, 0))
 	}
-	// /dev/stdout leads to the terminal by its name outside, which only a rule on the device itself covers.
-	all = append(all, allow(rules, "/dev/console", onFiles, 0), landlock.LandlockRestrictSelf(rules, 0))
-	return errors.Join(all...)
+	// Each device has its own rule. One on /dev would also hold for a workspace in /dev/shm. And /dev/stdout leads to
+	// the terminal by its name outside.
+	for _, path := range slices.Concat(plainDevices, []string{"/dev/console", "/dev/pts"}) {
+		all = append(all, allow(rules, path, onFiles, 0))
+	}
+	return errors.Join(append(all, landlock.LandlockRestrictSelf(rules, 0))...)
+}
+
+// markGuarded marks the writable places that hold a guarded folder or are in one. A rule of Landlock holds for all that
+// is mounted below its folder, and for each path of that folder: /var/tmp is the same one as /tmp.
+func (v *view) markGuarded(folders []string) {
+	if !ViewsAreApart() {
+		return
+	}
+	var guarded []os.FileInfo
+	writable := map[string]os.FileInfo{}
+	for path, p := range v.places {
+		if p.access != Writable || path == "/dev" {
+			continue
+		}
+		info, err := os.Stat(path)
+		if err != nil || !info.IsDir() {
+			continue
+		}
+		writable[path] = info
+		if slices.ContainsFunc(folders, func(folder string) bool { return paths.Overlap(folder, path) }) {
+			guarded = append(guarded, info)
+		}
+	}
+	for path, info := range writable {
+		p := v.places[path]
+		p.guarded = slices.ContainsFunc(guarded, func(other os.FileInfo) bool { return os.SameFile(info, other) })
+		v.places[path] = p
+	}
 }
 
 func allow(rules int, path string, access, moreForFolder uint64) error {

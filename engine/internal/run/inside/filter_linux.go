@@ -121,6 +121,5 @@ func installFilter() (*os.File, error) {
 	}
 	// Only for speed, and only from Linux 6.6.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	err = unix.SetNonblock(fd, true)
-	return os.NewFile(uintptr(fd), "calls"), err
+	return os.NewFile(uintptr(fd), "calls"), nil
 }

@@ -15,8 +15,16 @@ import (
 func (v *view) setMasks(masks Masks) error {
 	v.masking.Lock()
 	defer v.masking.Unlock()
+	aboveLocks := map[string]bool{}
+	for path, access := range masks {
+		if access == Readable {
+			for _, folder := range v.foldersAbove(path) {
+				aboveLocks[folder] = true
+			}
+		}
+	}
 	v.mu.Lock()
-	v.masks = masks
+	v.masks, v.aboveLocks = masks, aboveLocks
 	v.mu.Unlock()
 	return v.remount()
 }
@@ -59,10 +67,7 @@ func isMountPoint(from int, path string) (mounted, exists bool) {
 func (v *view) remount() error {
 	result := make(chan error)
 	onOwnThread(func() {
-		err := unix.Unshare(unix.CLONE_FS)
-		if err == nil {
-			err = unix.Setns(v.namespace, unix.CLONE_NEWNS)
-		}
+		err := v.join()
 		if err == nil {
 			err = v.mountMasks()
 		}

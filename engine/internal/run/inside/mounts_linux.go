@@ -62,7 +62,9 @@ func (v *view) mountAll(order *OpenView) error {
 	if err := mountDevices(devices); err != nil {
 		return fmt.Errorf("making /dev: %w", err)
 	}
-	v.places["/dev"] = place{access: Writable, beneath: -1, private: true}
+	for _, path := range []string{"/dev", "/dev/shm"} {
+		v.places[path] = place{access: Writable, beneath: -1, private: true}
+	}
 	for i := range all {
 		if err := v.mountOne(&all[i]); err != nil {
 			return fmt.Errorf("mounting %s: %w", all[i].Path, err)
@@ -190,11 +192,14 @@ func (v *view) seal() error {
 	return nil
 }
 
+// plainDevices are those that every command gets.
+var plainDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
+
 // copyDevices returns copies of the mounts of the devices that a command gets, by their names inside.
 func copyDevices(terminal string) (map[string]int, error) {
 	sources := map[string]string{}
-	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
-		sources["/dev/"+name] = "/dev/" + name
+	for _, path := range plainDevices {
+		sources[path] = path
 	}
 	if terminal != "" {
 		sources["/dev/console"] = terminal

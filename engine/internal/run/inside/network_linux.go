@@ -61,7 +61,7 @@ func (s *server) connect(v *view, c *call) answer {
 // connectUnix keeps a command from the sockets of other programs. From Linux 7.1 on, Landlock does so too.
 func (v *view) connectUnix(c *call, raw []byte) answer {
 	written, _, _ := strings.Cut(string(raw[2:]), "\x00")
-	found, err := v.resolve(c, unix.AT_FDCWD, written, true)
+	found, err := v.resolve(c, name{unix.AT_FDCWD, written}, true)
 	if written == "" || err != nil || !found.exists || v.inWritable(found.path) {
 		return proceed
 	}

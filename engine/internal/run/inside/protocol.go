@@ -51,6 +51,7 @@ type (
 		Links    []Link
 		Sockets  []string      // readable places whose unix sockets can be reached
 		Refused  []policy.Glob // nothing that matches can be made
+		Guarded  []string      // writable folders in which each file that a command writes must be known
 		Terminal string        // the device of the view's terminal, if it has one
 		Offline  bool          // it has a network of its own, with not even a loopback
 	}
@@ -95,11 +96,12 @@ type (
 	}
 	// Done says that nothing is left of a command that exited with Left.
 	Done struct{ Command int }
-	// Wrote names real paths. It is sent shortly before or after the calls take effect, and they may have failed.
+	// Wrote names real paths. A call in a guarded folder has taken effect by then. Any other may be about to, or
+	// may have failed. Without Landlock that goes for all calls.
 	Wrote struct {
 		Command int
 		Made    []string // opened for writing, or made
-		Moved   []string // the targets of renames
+		Moved   []string // the targets of renames, and new links
 		Stopped []string // where the command has no right to write
 	}
 	// Unproxied says that a command tried to reach another machine without the proxy.

@@ -101,7 +101,18 @@ func (s *server) openView(order *OpenView) error {
 	if err != nil {
 		return err
 	}
-	go s.answerCalls(v)
+	joined := make(chan error)
+	onOwnThread(func() {
+		err := v.join()
+		joined <- err
+		if err == nil {
+			s.answerCalls(v)
+		}
+	})
+	if err := <-joined; err != nil {
+		v.close()
+		return errors.Join(err, v.calls.Close())
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.views[order.View] = v

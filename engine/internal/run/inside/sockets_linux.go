@@ -3,11 +3,7 @@ package inside
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"net/netip"
-	"os"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -68,16 +64,7 @@ func localAddress(socket int) netip.AddrPort {
 
 // tcpSocket returns a copy of the call's socket if that is a TCP socket, or else -1.
 func (c *call) tcpSocket() int {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.thread))
-	_, rest, _ := strings.Cut(string(status), "\nTgid:\t")
-	number, _, _ := strings.Cut(rest, "\n")
-	pid, _ := strconv.Atoi(number)
-	process, err := unix.PidfdOpen(pid, 0)
-	if err != nil {
-		return -1
-	}
-	defer closeAll(process)
-	socket, err := unix.PidfdGetfd(process, c.integer(0), 0)
+	socket, err := c.copyDescriptor(c.integer(0))
 	if err != nil {
 		return -1
 	}

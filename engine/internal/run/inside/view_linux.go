@@ -28,8 +28,9 @@ type view struct {
 	mounted Masks           // under masking
 	pinned  map[string]bool // under masking
 
-	mu    sync.RWMutex
-	masks Masks // what is wanted
+	mu         sync.RWMutex
+	masks      Masks           // what is wanted
+	aboveLocks map[string]bool // the folders above the masks that are Readable
 }
 
 // place is a mount.
@@ -38,6 +39,7 @@ type place struct {
 	// beneath is, for a writable folder, the same folder where no command can reach it. See pin.
 	beneath int
 	private bool // it is a folder of Belay's own, in which mount points may be made
+	guarded bool // commands write here only through this process. See write.
 }
 
 func newView(order *OpenView, mode Network) (*view, error) {
@@ -50,6 +52,7 @@ func newView(order *OpenView, mode Network) (*view, error) {
 	onOwnThread(func() {
 		err := v.enter(order)
 		if err == nil {
+			v.markGuarded(order.Guarded)
 			err = v.confine(order, mode)
 		}
 		ready <- err
@@ -66,9 +69,6 @@ func newView(order *OpenView, mode Network) (*view, error) {
 
 func (v *view) close() {
 	close(v.work)
-	if v.calls != nil {
-		_ = v.calls.Close() // nothing is written to it
-	}
 	v.masking.Lock()
 	defer v.masking.Unlock()
 	closeAll(v.root, v.namespace)
@@ -118,6 +118,21 @@ func (v *view) maskOf(path string) (access Access, masked bool) {
 		access, masked = v.masks[path]
 	}
 	return access, masked
+}
+
+// isAboveLock reports whether a locked path is below this one. If that path is not there, no mount holds its place.
+func (v *view) isAboveLock(path string) bool {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return v.aboveLocks[path]
+}
+
+// join moves the calling thread into the view's mount namespace, with a umask of its own.
+func (v *view) join() error {
+	if err := unix.Unshare(unix.CLONE_FS); err != nil {
+		return err
+	}
+	return unix.Setns(v.namespace, unix.CLONE_NEWNS)
 }
 
 // openPath opens a path without following any link. A link in the last place stands for itself.

@@ -70,6 +70,7 @@ func (d *Description) withCopies(mounts []inside.Mount) []inside.Mount {
 func (d *Description) View() (inside.OpenView, inside.Masks) {
 	view := inside.OpenView{
 		Sockets: d.sockets, Refused: slices.Concat(d.Unwritable, d.Unreadable), Offline: d.request.ReadOnly,
+		Guarded: slices.Concat(d.Guard.Writable, d.Guard.GitFolders, d.Write, d.ProgramWrite),
 	}
 	masks := inside.Masks{}
 	for i, l := range d.layers {
