@@ -42,7 +42,12 @@ func (c *Console) runCommand(ctx context.Context, words []string) error {
 	if len(words) == 0 {
 		return nil
 	}
-	word := func(i int) string { return append(slices.Clone(words), "", "", "")[i] }
+	word := func(i int) string {
+		if i >= len(words) {
+			return ""
+		}
+		return words[i]
+	}
 	switch words[0] {
 	case hostproto.Once, hostproto.ForSession, hostproto.Remember, hostproto.Deny, containedAnswer:
 		return c.answer(ctx, words)
@@ -191,54 +196,4 @@ func (c *Console) connect(ctx context.Context, words []string) error {
 		PrintEntry(c.out, created)
 	}
 	return err
-}
-
-func (c *Console) rules(ctx context.Context, verb, first, rest string) error {
-	var layout hostproto.Layout
-	if err := c.call(ctx, "layout.get", nil, &layout); err != nil {
-		return err
-	}
-	var change hostproto.RuleChange
-	switch verb {
-	case "rules":
-		var page hostproto.RulesPage
-		err := c.call(ctx, "rules.page", map[string]string{"workspaceId": layout.Selected}, &page)
-		if err == nil {
-			PrintPage(c.out, page)
-		}
-		return err
-	case "mode":
-		change.Op, change.Mode = "mode.set", first
-	case "block":
-		change.Op, change.Class, change.Pattern = "block.add", first, rest
-	case "forget":
-		change.Op, change.ID = "pairing.forget", first
-	case "unblock":
-		change.Op, change.ID = "block.remove", first
-	case "destination":
-		switch first {
-		case "allow", "block":
-			change.Op, change.WorkspaceID, change.Pattern = "network."+first, layout.Selected, rest
-		case "remove":
-			change.Op, change.ID = "network.remove", rest
-		default:
-			return errors.New("type destination allow PATTERN, destination block PATTERN or destination remove ID")
-		}
-	default:
-		if verb == "network" && (first == "open" || first == "filtered") {
-			change.Op, change.On = "network.open", new(first == "open")
-			break
-		}
-		if first != "on" && first != "off" {
-			return fmt.Errorf("type %s on, or %s off", verb, verb)
-		}
-		change.Op, change.On = verb+".set", new(first == "on")
-		if verb == "shell" || verb == "python" {
-			change.Op, change.Name = "switch.set", verb
-		}
-	}
-	if slices.Contains([]string{"mode", "block", "sandbox", "network"}, verb) {
-		change.WorkspaceID = layout.Selected
-	}
-	return c.do(ctx, "rules.change", change, "Done.")
 }

@@ -71,10 +71,14 @@ func changeClients(method string, asked *hostproto.ClientChange, idle string) fu
 			return err
 		}
 		result := hostproto.Clients{Clients: []hostproto.Client{}}
-		if slices.ContainsFunc(before.Clients, func(c hostproto.Client) bool {
-			return method == "clients.setup" && c.Eligible ||
-				method == "clients.repair" && (c.Repairable || c.State != hostproto.ClientReady && len(args) > 0)
-		}) {
+		wouldChange := func(c hostproto.Client) bool {
+			if method == "clients.repair" {
+				isNamed := len(args) > 0
+				return c.Repairable || isNamed && c.State != hostproto.ClientReady
+			}
+			return method == "clients.setup" && c.Eligible
+		}
+		if slices.ContainsFunc(before.Clients, wouldChange) {
 			if err := commandLine().Call(cmd.Context(), method, asked, &result); err != nil {
 				return err
 			}
@@ -90,7 +94,8 @@ func changeClients(method string, asked *hostproto.ClientChange, idle string) fu
 		}
 		if asJSON {
 			return cmp.Or(printJSON(result), err)
-		} else if len(result.Clients) == 0 {
+		}
+		if len(result.Clients) == 0 {
 			fmt.Println(idle)
 		}
 		for _, c := range result.Clients {

@@ -101,6 +101,12 @@ func streamAnthropic(
 	if err := checkFinishReason(string(answer.StopReason)); err != nil {
 		return end, err
 	}
+	err = addCalls(&end, answer)
+	return end, err
+}
+
+// addCalls puts an answer's tool calls in end, with the thinking that led to them.
+func addCalls(end *exchange.End, answer anthropic.Message) (err error) {
 	thought := false
 	for _, block := range answer.Content {
 		switch block.Type {
@@ -113,7 +119,7 @@ func streamAnthropic(
 	if thought { // signed thinking must come back with the results of its calls
 		end.Native, err = json.Marshal(answer.ToParam())
 	}
-	return end, err
+	return err
 }
 
 func anthropicRequest(r exchange.Request) anthropic.MessageNewParams {

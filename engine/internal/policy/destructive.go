@@ -59,6 +59,16 @@ var destructiveForms = []destructiveForm{
 const destructiveWords = "clean distclean clobber rm remove delete del uninstall unpublish prune purge drop destroy " +
 	"reset flush wipe erase nuke --force --delete --clean --clear --purge --prune --reset --force-reset --hard"
 
+func (f destructiveForm) matches(program, verb string, args []string) bool {
+	if !hasWord(f.programs, program) {
+		return false
+	}
+	if f.verbs != "" && !hasWord(f.verbs, verb) {
+		return false
+	}
+	return f.when == "" || hasOneOfOptions(args, f.when)
+}
+
 // Destructive says what a command line destroys, completing "It …", or returns "". It knows the usual forms
 // only: any program can destroy things, which is why commands run in a sandbox and between checkpoints.
 func Destructive(argv []string) string {
@@ -83,8 +93,7 @@ func Destructive(argv []string) string {
 		}
 	}
 	for _, form := range destructiveForms {
-		if hasWord(form.programs, program) && (form.verbs == "" || hasWord(form.verbs, verb)) &&
-			(form.when == "" || hasOneOfOptions(args, form.when)) {
+		if form.matches(program, verb, args) {
 			return form.does
 		}
 	}

@@ -123,6 +123,7 @@ func grantsFor(s *Subject, t Tool, e *Effect, open []need) (grants []SessionGran
 		case c != nil:
 			g = commandGrant(s.Folder, n.class, c)
 		case n.access != nil && n.class == Change && paths.Inside(s.Folder, n.access.Real):
+			// The grant is for all changes in the folder.
 		case n.access != nil && (n.class == Change || n.class == Sensitive):
 			g.Path = n.access.Real
 		case n.access == nil && (n.class == Change || e.Scope != "" && n.class != Overwrite):

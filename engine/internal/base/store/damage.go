@@ -116,7 +116,7 @@ const forSalvage = "mode=ro&_pragma=writable_schema(on)"
 // Only a failure to write is an error.
 func salvage(ctx context.Context, damaged string, tx *sql.Tx) (recovered bool, err error) {
 	// SQLite would delete the log beside an empty file.
-	if info, missing := os.Stat(damaged); missing != nil || info.Size() == 0 {
+	if info, statErr := os.Stat(damaged); statErr != nil || info.Size() == 0 {
 		return false, nil
 	}
 	old, err := connect(damaged, forSalvage)
@@ -139,6 +139,11 @@ func salvage(ctx context.Context, damaged string, tx *sql.Tx) (recovered bool, e
 	if err := migrate(ctx, tx, format); err != nil {
 		return false, err
 	}
+	return copyTables(ctx, old, tx)
+}
+
+// copyTables copies the rows that can still be read, and reports whether there were any.
+func copyTables(ctx context.Context, old *sql.DB, tx *sql.Tx) (recovered bool, err error) {
 	// In the order in which they were made, a table comes after those that it refers to.
 	tables, err := Collect(ctx, tx, func(name *string) []any { return []any{name} },
 		"SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY rowid")

@@ -103,10 +103,12 @@ func (g *Gate) call(
 	if err != nil {
 		return tool.Result{}, err
 	}
-	if pending, err := caller.Pair(); a.tool.Needs != tool.NeedsNothing && (pending != nil || err != nil) {
-		if err != nil {
-			return tool.Result{}, a.refuse(err)
-		}
+	needsPairing := a.tool.Needs != tool.NeedsNothing
+	pending, err := caller.Pair()
+	if needsPairing && err != nil {
+		return tool.Result{}, a.refuse(err)
+	}
+	if needsPairing && pending != nil {
 		return tool.Result{Fields: tool.Fields{"pairingRequestId": pending.ID}}, a.refuse(fault.PairingRequired.Errorf(
 			"ask the owner to approve request %s in Belay, then call again; belay_status with waitMs waits for that",
 			pending.ID))
@@ -120,7 +122,7 @@ func (g *Gate) call(
 			"that retryEpoch is from an earlier connection, so the call may have run; " +
 				"check, then get a new one from belay_connect"))
 	}
-	if a.arguments.RequestKey != "" && !a.tool.Immediate && a.tool.Needs != tool.NeedsNothing {
+	if a.arguments.RequestKey != "" && !a.tool.Immediate && needsPairing {
 		return a.callWithRetryKey(ctx)
 	}
 	if err := a.planAndDecide(ctx); err != nil {

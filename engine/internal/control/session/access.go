@@ -70,10 +70,7 @@ func (r accessRequest) denied() bool {
 // need be. tried says what the call would have done. The error is the owner's earlier denial, or ErrNotAsked.
 func (s *Session) AskForAccess(access Access, workspaceID, tried string) (requestID string, err error) {
 	parts := access.parts()
-	aboveLevel := func(p policy.Permission) bool { return !slices.Contains(s.Level().Permissions(), p) }
-	// A delegate holds only what two others hold, and a script has gone before anyone could answer.
-	if len(parts) == 0 || s.OnBehalfOf != nil || s.Registration.Automation || !s.Paired() ||
-		slices.ContainsFunc(access.Permissions, aboveLevel) {
+	if len(parts) == 0 || !s.mayAskFor(access) {
 		return "", ErrNotAsked
 	}
 	s.access.mu.Lock()
@@ -94,7 +91,8 @@ func (s *Session) AskForAccess(access Access, workspaceID, tried string) (reques
 			waiting++
 		}
 	}
-	if waiting >= maxAccessWaiting || len(s.access.raised)-waiting >= maxAccessDenied {
+	denied := len(s.access.raised) - waiting
+	if waiting >= maxAccessWaiting || denied >= maxAccessDenied {
 		return "", ErrNotAsked
 	}
 	grant := func(ctx context.Context, _ hostproto.Answer) error { return s.grantAccess(ctx, access) }
@@ -104,6 +102,15 @@ func (s *Session) AskForAccess(access Access, workspaceID, tried string) (reques
 	}
 	s.access.raised = append(s.access.raised, accessRequest{pending, access})
 	return pending.ID, nil
+}
+
+func (s *Session) mayAskFor(access Access) bool {
+	// A delegate holds only what two others hold, and a script has gone before anyone could answer.
+	if s.OnBehalfOf != nil || s.Registration.Automation || !s.Paired() {
+		return false
+	}
+	aboveLevel := func(p policy.Permission) bool { return !slices.Contains(s.Level().Permissions(), p) }
+	return !slices.ContainsFunc(access.Permissions, aboveLevel)
 }
 
 func (s *Session) accessCard(access Access, workspaceID, tried string) hostproto.Request {

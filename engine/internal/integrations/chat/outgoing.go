@@ -66,21 +66,12 @@ var errConversationFull = fault.LimitExceeded.Errorf(
 func (c *Chats) Begin(ctx context.Context, outgoing Outgoing) (*Turn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	was := outgoing.Conversation
-	v, err := c.get(was.ID)
+	v, err := c.get(outgoing.Conversation.ID)
 	if err != nil {
 		return nil, err
 	}
-	provider, _ := c.Providers.Get(v.Provider) // one that is gone differs too
-	switch {
-	case v.checkIdle() != nil:
-		return nil, v.checkIdle()
-	case !reflect.DeepEqual(provider, outgoing.Provider), v.Model != was.Model, v.size != was.size,
-		outgoing.FromDraft && v.Revision != was.Revision:
-		return nil, fault.RevisionConflict.Errorf(
-			"the conversation or its provider has just changed, so nothing was sent; look again")
-	case len(c.turns) >= MaxTurns:
-		return nil, fault.LimitExceeded.Errorf("%d conversations are being answered; wait for one", MaxTurns)
+	if err := c.checkCanSend(v, outgoing); err != nil {
+		return nil, err
 	}
 	history, err := c.messages(v.ID, 0)
 	if err != nil {
@@ -88,11 +79,7 @@ func (c *Chats) Begin(ctx context.Context, outgoing Outgoing) (*Turn, error) {
 	}
 	now := time.Now().UnixMilli()
 	question := Message{Role: User, Author: outgoing.Author, Time: now, Text: outgoing.Text}
-	// Sending again what got no answer takes the place of the first try.
-	if n := len(history); n >= 2 && history[n-1].blank() && history[n-2].Role == User &&
-		history[n-2].Text == outgoing.Text && history[n-2].Author == outgoing.Author {
-		history = history[:n-2]
-	}
+	history = withoutUnansweredTry(history, outgoing)
 	v.Updated = now
 	if v.Title == Untitled && len(history) == 0 {
 		v.Title = titleOf(outgoing.Text)
@@ -133,4 +120,37 @@ func titleOf(text string) string {
 	})
 	title, _ := CheckTitle(strings.Join(words, " ")) // one short line
 	return title
+}
+
+// checkCanSend refuses a message whose conversation is busy, or has changed since the message was prepared.
+// It needs c.mu.
+func (c *Chats) checkCanSend(now Conversation, outgoing Outgoing) error {
+	if err := now.checkIdle(); err != nil {
+		return err
+	}
+	was := outgoing.Conversation
+	provider, _ := c.Providers.Get(now.Provider) // one that is gone differs too
+	modelChanged := !reflect.DeepEqual(provider, outgoing.Provider) || now.Model != was.Model
+	draftChanged := outgoing.FromDraft && now.Revision != was.Revision
+	if modelChanged || draftChanged || now.size != was.size {
+		return fault.RevisionConflict.Errorf(
+			"the conversation or its provider has just changed, so nothing was sent; look again")
+	}
+	if len(c.turns) >= MaxTurns {
+		return fault.LimitExceeded.Errorf("%d conversations are being answered; wait for one", MaxTurns)
+	}
+	return nil
+}
+
+// withoutUnansweredTry drops the last question if it got no answer and is now sent again.
+func withoutUnansweredTry(history []Message, outgoing Outgoing) []Message {
+	n := len(history)
+	if n < 2 || !history[n-1].blank() {
+		return history
+	}
+	question := history[n-2]
+	if question.Role == User && question.Text == outgoing.Text && question.Author == outgoing.Author {
+		return history[:n-2]
+	}
+	return history
 }

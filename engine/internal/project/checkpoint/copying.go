@@ -32,6 +32,13 @@ type progress struct {
 	lastReported           atomic.Int64 // when the host last heard of it
 }
 
+// isDue reports whether it is time to show the progress again. Only one of several callers gets true.
+func (p *progress) isDue() bool {
+	now := time.Now().UnixNano()
+	last := p.lastReported.Load()
+	return now-last > int64(progressEvery) && p.lastReported.CompareAndSwap(last, now)
+}
+
 // copyContents stores the content of the files that a scan found, so far as they fit in allowance bytes.
 // show, which may be nil, is told of the progress of a large copy.
 func (s *Store) copyContents(sc *scan, allowance int64, show func(*progress)) error {
@@ -57,8 +64,7 @@ func (s *Store) copyContents(sc *scan, allowance int64, show func(*progress)) er
 					return
 				}
 			}
-			if now, told := time.Now().UnixNano(), p.lastReported.Load(); show != nil && size >= largeCopy &&
-				now-told > int64(progressEvery) && p.lastReported.CompareAndSwap(told, now) {
+			if show != nil && size >= largeCopy && p.isDue() {
 				show(p)
 			}
 		}
@@ -69,9 +75,10 @@ func (s *Store) copyContents(sc *scan, allowance int64, show func(*progress)) er
 	}
 	read(&failures[0])
 	readers.Wait()
-	if err := cmp.Or(failures...); err != nil && sc.strict {
-		return err
-	} else if err != nil {
+	if err := cmp.Or(failures...); err != nil {
+		if sc.strict {
+			return err
+		}
 		sc.partial = true
 	}
 	return sc.ctx.Err()

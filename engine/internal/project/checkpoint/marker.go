@@ -161,7 +161,8 @@ func (t *tree) recover() error {
 	was, alive, err := readMarker(t.store.markerPath(t.root))
 	if errors.Is(err, fs.ErrNotExist) || t.index.parts == 0 {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	sc := t.newScan(context.Background(), false)
@@ -173,20 +174,24 @@ func (t *tree) recover() error {
 	sc.all()
 	return t.commit(sc, func() (steps []*step) {
 		from, until := was.Scanned.Add(-2*time.Second).UnixNano(), lastWriteTime(sc.updates, alive)
-		var its, others []change
+		var byCommand, others []change
 		for i := range sc.updates {
 			u := &sc.updates[i]
 			c, counts := t.changeOf(u)
+			if !counts {
+				continue
+			}
+			whileRunning := from <= u.when && u.when <= until
 			// To put back what is gone takes nothing from the owner, whoever removed it.
-			if counts && was.Running != nil && (!u.exists() || from <= u.when && u.when <= until) {
-				its = append(its, c)
-			} else if counts {
+			if was.Running != nil && (whileRunning || !u.exists()) {
+				byCommand = append(byCommand, c)
+			} else {
 				others = append(others, c)
 			}
 		}
-		if its != nil {
+		if byCommand != nil {
 			was.Running.Root = t.root
-			steps = append(steps, newStep(kindCommand, *was.Running, its))
+			steps = append(steps, newStep(kindCommand, *was.Running, byCommand))
 		}
 		if others != nil {
 			st := t.stepBetweenCalls(*cmp.Or(was.Running, &was.Background), others)

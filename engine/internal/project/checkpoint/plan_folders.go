@@ -49,12 +49,13 @@ func movedOf(from, to state) blobs.Hash {
 // ensureFolder plans to make a folder again if it is missing. It says why the folder cannot serve, or returns "".
 func (p *Plan) ensureFolder(dir string, inside *item, known map[string]string) (why string) {
 	planned := p.byPath[dir]
-	switch {
-	case planned != nil && planned.writes() && (planned.to.kind == folder || !inside.to.exists()):
-		return ""
-	case planned != nil && planned.writes() && planned.from.kind == folder && !planned.to.exists():
-		return "" // checkRemovedFolders lets it stay
-	case planned != nil && planned.writes():
+	if planned != nil && planned.writes() {
+		switch {
+		case planned.to.kind == folder || !inside.to.exists():
+			return ""
+		case planned.from.kind == folder && !planned.to.exists():
+			return "" // checkRemovedFolders lets it stay
+		}
 		return "has a file in place of its folder"
 	}
 	if why, checked := known[dir]; checked {

@@ -20,16 +20,19 @@ func (p *Plan) keepGitObjects() {
 	const newRepository = "is a new Git repository, whose commits Belay never deletes"
 	for _, it := range p.items {
 		git := gitFolderOf(it.path)
+		if git == "" || it.moves {
+			continue
+		}
 		top := p.byPath[git]
 		isNew := top != nil && top.from.kind == folder && top.first().kind != folder
+		removesObject := isGitObject(it.path) && !it.to.exists()
+		restoresLock := isGitLock(it.path) && it.to.exists()
 		switch {
-		case git == "" || it.moves:
 		case isNew && losesObject[git] && it == top:
 			it.leaveAlone(leftAlone, newRepository)
 		case isNew && losesObject[git]:
 			it.leaveAlone(notInvolved, "")
-		case isNew || !it.writes():
-		case isGitObject(it.path) && !it.to.exists(), isGitLock(it.path) && it.to.exists():
+		case !isNew && it.writes() && (removesObject || restoresLock):
 			it.markAlreadyUndone()
 		}
 	}

@@ -41,7 +41,11 @@ func (p *Plan) checkSelfRunning() error {
 	for _, it := range written {
 		named := it.step.kind == kindRemoved ||
 			slices.ContainsFunc(p.Paths, func(name string) bool { return absolute(it.step.root, name) == it.path })
-		if it.restoresSelfRunning && (p.Agent == "" && !named || p.Agent != "" && removed[it]) {
+		mayComeBack := named
+		if p.Agent != "" {
+			mayComeBack = !removed[it]
+		}
+		if it.restoresSelfRunning && !mayComeBack {
 			it.leaveAlone(leftAlone,
 				"runs by itself and was written by a command; it comes back only if the owner names it")
 		}

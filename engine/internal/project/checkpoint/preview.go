@@ -64,6 +64,7 @@ func (p *Plan) Effect() (e hostproto.UndoEffect) {
 		case gitFolderOf(it.path) != "":
 			e.Git = true
 		case it.to.kind == folder && p.writesBelow(it), it.from.kind == folder && !it.to.exists() && p.writesBelow(it):
+			// The files in the folder are named instead.
 		case it.to.exists():
 			e.Restored = append(e.Restored, name)
 		default:
@@ -74,14 +75,7 @@ func (p *Plan) Effect() (e hostproto.UndoEffect) {
 		}
 	}
 	if pruned := p.pruned(); len(pruned) > 0 {
-		var named []string
-		for _, st := range slices.Backward(pruned) {
-			if name := files.Quoted(cmp.Or(st.heading.Path, ".git")); len(named) < 10 && !slices.Contains(named, name) {
-				named = append(named, name)
-			}
-		}
-		e.Left = append(e.Left, fmt.Sprintf("the copies of %d older steps have been pruned, so their changes stay: %s",
-			len(pruned), strings.Join(named, ", ")))
+		e.Left = append(e.Left, prunedNote(pruned))
 	}
 	for _, operation := range p.unrecorded {
 		e.Left = append(e.Left, "the changes of "+operation+" could not be recorded yet; is the disk full?")
@@ -170,10 +164,11 @@ type Target struct {
 
 // Targets returns every path that would be written, with the content of folders that are renamed.
 func (p *Plan) Targets(ctx context.Context) (targets []Target, err error) {
-	comes, inside := map[blobs.Hash]bool{}, map[blobs.Hash][]string{}
+	comesBack := map[blobs.Hash]bool{}
+	inside := map[blobs.Hash][]string{} // the contents of moved folders that are not kept
 	for _, it := range p.items {
 		if it.writes() && !it.inTrash() && it.to.exists() {
-			comes[it.to.hash] = true
+			comesBack[it.to.hash] = true
 		}
 		if it.moves && it.from.kind == unkeptFolder {
 			inside[it.from.hash], err = files.Contents(ctx, files.At(it.path))
@@ -186,9 +181,11 @@ func (p *Plan) Targets(ctx context.Context) (targets []Target, err error) {
 		if !it.writes() || it.inTrash() {
 			continue
 		}
-		moved := it.from.exists() && it.from.kind != folder && !it.from.sameContent(it.to) && comes[it.from.hash]
+		moved := it.from.exists() && it.from.kind != folder && !it.from.sameContent(it.to) && comesBack[it.from.hash]
 		harmless := IsGitHistory(it.path) || !it.restoresSelfRunning && !it.moves && p.runsByItself(it)
-		targets = append(targets, Target{it.path, moved, harmless, it.restoresSelfRunning})
+		targets = append(targets, Target{
+			Path: it.path, Moved: moved, Harmless: harmless, RestoresSelfRunning: it.restoresSelfRunning,
+		})
 		if it.moves {
 			for _, rel := range inside[movedOf(it.from, it.to)] {
 				targets = append(targets, Target{Path: filepath.Join(it.path, rel), Moved: moved})
@@ -225,4 +222,17 @@ func onDisk(path string, s state) version {
 		})
 		return data, err
 	}}
+}
+
+func prunedNote(pruned []*step) string {
+	const maxNames = 10
+	var names []string
+	for _, st := range slices.Backward(pruned) {
+		name := files.Quoted(cmp.Or(st.heading.Path, ".git"))
+		if len(names) < maxNames && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return fmt.Sprintf("the copies of %d older steps have been pruned, so their changes stay: %s",
+		len(pruned), strings.Join(names, ", "))
 }

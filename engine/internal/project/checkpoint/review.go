@@ -47,12 +47,15 @@ func (s *Store) List(ctx context.Context, sel Selection) (list hostproto.ChangeL
 	}
 	moved := movedUnkept(net)
 	for i, n := range net {
+		deleted := !n.after.exists() && !moved[n.before.hash]
+		removedByBelay := histories[i].step.kind == kindRemoved
 		switch {
-		case n.losesContent() && (histories[i].touchedUnkept() || !moved[n.before.hash] && !n.after.exists()):
+		case n.losesContent() && (deleted || histories[i].touchedUnkept()):
 			list.NotKept = append(list.NotKept, c.name(n.path))
-		case gitFolderOf(n.path) != "" && histories[i].step.kind != kindRemoved:
+		case gitFolderOf(n.path) != "" && !removedByBelay:
 			list.Git = list.Git || !n.before.same(n.after)
-		case !n.isFile() && (histories[i].step.kind != kindRemoved || !n.before.hasContent()):
+		case !n.isFile() && (!removedByBelay || !n.before.hasContent()):
+			// Only files are listed.
 		case len(list.Files) == maxListed:
 			list.More++
 		default:

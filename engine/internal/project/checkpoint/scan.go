@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -99,8 +100,8 @@ func (sc *scan) at(rel string) {
 	}
 }
 
-// some looks at the paths that the watcher named.
-func (sc *scan) some(changes []treewatch.Change) {
+// pathsToVisit returns the paths of the index at which to look for what the watcher named.
+func (sc *scan) pathsToVisit(changes []treewatch.Change) map[string]hints {
 	wanted := map[string]hints{}
 	for _, c := range changes {
 		n, at := sc.index.find(c.Path)
@@ -119,11 +120,13 @@ func (sc *scan) some(changes []treewatch.Change) {
 			wanted[path.Join(at, name)] = hints{}
 		}
 	}
-	ordered := make([]string, 0, len(wanted))
-	for rel := range wanted {
-		ordered = append(ordered, rel)
-	}
-	slices.SortFunc(ordered, paths.Compare)
+	return wanted
+}
+
+// some looks at the paths that the watcher named.
+func (sc *scan) some(changes []treewatch.Change) {
+	wanted := sc.pathsToVisit(changes)
+	ordered := slices.SortedFunc(maps.Keys(wanted), paths.Compare)
 	last := ""
 	for _, rel := range ordered {
 		if last != "" && paths.Inside(last, rel) {
@@ -222,16 +225,8 @@ func (sc *scan) visitFolderEntry(dir int, u update, n *node, h hints) {
 		return
 	}
 	wasUnkept := u.old.kind == unkeptFolder
-	leftOut := false
-	switch {
-	case u.old.kind == folder:
-	case wasUnkept && !sc.ignoreRulesChanged:
-		leftOut = true
-	default:
-		leftOut = isRebuildable(u.rel) && sc.ignored.Has(full) || sc.isFull()
-	}
 	var opened *os.File
-	if !leftOut {
+	if sc.keepsFolder(u, full) {
 		if !sc.since.IsZero() && (u.old.kind != folder || u.old.mode != u.mode) {
 			sc.closed.open(full, u.mode)
 		}
@@ -240,7 +235,8 @@ func (sc *scan) visitFolderEntry(dir int, u update, n *node, h hints) {
 		if isGone(err) {
 			sc.remove(u.rel, n)
 			return
-		} else if err != nil && !errors.Is(err, os.ErrPermission) {
+		}
+		if err != nil && !errors.Is(err, os.ErrPermission) {
 			sc.err = fmt.Errorf("%s: %w", u.rel, err)
 			return
 		}
@@ -260,6 +256,19 @@ func (sc *scan) visitFolderEntry(dir int, u update, n *node, h hints) {
 	if opened != nil {
 		sc.visitFolder(opened, u.rel, n, u.quiet)
 	}
+}
+
+// keepsFolder reports whether the checkpoint holds what is inside a folder.
+func (sc *scan) keepsFolder(u update, full string) bool {
+	switch {
+	case u.old.kind == folder:
+		return true
+	case u.old.kind == unkeptFolder && !sc.ignoreRulesChanged:
+		return false
+	case isRebuildable(u.rel) && sc.ignored.Has(full):
+		return false
+	}
+	return !sc.isFull()
 }
 
 // isFull reports whether the index can take no more paths.

@@ -121,9 +121,10 @@ func (p *Plan) record(by Author) (*step, *writing, error) {
 		c := change{path: it.path, reverses: it.reverses, inTrash: it.inTrash()}
 		if it.writes() {
 			c.before, c.after = it.from, it.to
-			c.inPlace = hasOtherNames(&it.now.stat) && len(it.changes) > 0 &&
-				!slices.ContainsFunc(it.changes, func(c change) bool { return !c.inPlace })
-			if !it.moves && (it.from.kind == unkeptFile || it.from.hasContent() && !contents.Has(it.from.hash)) {
+			wasReplaced := slices.ContainsFunc(it.changes, func(c change) bool { return !c.inPlace })
+			c.inPlace = hasOtherNames(&it.now.stat) && len(it.changes) > 0 && !wasReplaced
+			lacksCopy := it.from.kind == unkeptFile || it.from.hasContent() && !contents.Has(it.from.hash)
+			if lacksCopy && !it.moves {
 				if err := p.keep(it, contents.Put); err != nil {
 					return nil, nil, cannotRecord(err)
 				}
@@ -146,7 +147,7 @@ func (p *Plan) record(by Author) (*step, *writing, error) {
 	}
 	if err := s.sync(); err != nil {
 		st.changes = nil
-		_ = s.record(st) // should it stay, the next start carries out the undo that was asked for
+		_ = s.record(st) // if it stays, the next start carries out the undo that was asked for
 		return nil, nil, cannotRecord(err)
 	}
 	w.seq = st.seq

@@ -90,7 +90,9 @@ func (p *Pattern) required(re *syntax.Regexp) (texts []string) {
 		}
 	case syntax.OpCapture, syntax.OpPlus, syntax.OpConcat, syntax.OpRepeat:
 		for _, sub := range re.Sub {
-			if own := p.required(sub); shortest(own) > shortest(texts) && (re.Op != syntax.OpRepeat || re.Min > 0) {
+			own := p.required(sub)
+			optional := re.Op == syntax.OpRepeat && re.Min == 0
+			if !optional && shortest(own) > shortest(texts) {
 				texts = own
 			}
 		}

@@ -104,7 +104,10 @@ func (s *scanner) windows(fd int) error {
 	case bytes.IndexByte(buffer[:n], 0) >= 0:
 		return errBinary
 	}
-	offset, from, line, endsInCR := int64(0), 0, 1, false
+	var offset int64 // of the buffer in the file
+	from := 0        // where in the buffer the lines begin that are not yet searched
+	line := 1        // the number of the line at from
+	endsInCR := false
 	if bytes.HasPrefix(buffer[:n], []byte(bom)) {
 		offset, n = int64(len(bom)), 0
 	} else if n < headSize {
@@ -137,13 +140,16 @@ func (s *scanner) windows(fd int) error {
 		switch {
 		case to > from:
 			s.window(buffer, from, to, line)
-			line, from = line+bytes.Count(buffer[from:to], newline), to
+			line += bytes.Count(buffer[from:to], newline)
+			from = to
 		case len(buffer) >= MaxText:
 			return errLongLine
 		default:
 			keepFrom = 0
 		}
-		offset, from, n = offset+int64(keepFrom), from-keepFrom, copy(buffer, buffer[keepFrom:])
+		offset += int64(keepFrom)
+		from -= keepFrom
+		n = copy(buffer, buffer[keepFrom:])
 		if n > len(buffer)/2 && len(buffer) < MaxText {
 			if _, err := s.reserveMemory(fd); err != nil {
 				return err

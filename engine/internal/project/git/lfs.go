@@ -26,18 +26,11 @@ func (r *Repo) checkFiltered(ctx context.Context, s *Status) error {
 	if len(r.config.subsections("filter")) == 0 || !slices.ContainsFunc(s.Entries, modified) {
 		return nil
 	}
-	listing, err := r.output(ctx, command{
-		args:  []string{"check-attr", "-z", "--stdin", "filter"},
-		input: listOf(slices.DeleteFunc(slices.Clone(s.Entries), func(e Entry) bool { return !modified(e) }), pathOf),
-	})
+	filters, err := r.filtersOf(ctx, slices.DeleteFunc(slices.Clone(s.Entries), func(e Entry) bool {
+		return !modified(e)
+	}))
 	if err != nil {
 		return err
-	}
-	filters := map[string]string{}
-	for attribute := range slices.Chunk(fields(listing), 3) {
-		if len(attribute) == 3 {
-			filters[attribute[0]] = attribute[2]
-		}
 	}
 	var ids []string
 	for i, e := range s.Entries {
@@ -164,4 +157,22 @@ func (r *Repo) touchedOnly(ctx context.Context, against string, within ...string
 		same[touched[i].Path] = against == "" || o.id == touched[i].indexID
 	}
 	return same, err
+}
+
+// filtersOf returns the filter attribute of each entry, by its path.
+func (r *Repo) filtersOf(ctx context.Context, entries []Entry) (map[string]string, error) {
+	listing, err := r.output(ctx, command{
+		args:  []string{"check-attr", "-z", "--stdin", "filter"},
+		input: listOf(entries, pathOf),
+	})
+	if err != nil {
+		return nil, err
+	}
+	filters := map[string]string{}
+	for attribute := range slices.Chunk(fields(listing), 3) { // path, "filter", value
+		if len(attribute) == 3 {
+			filters[attribute[0]] = attribute[2]
+		}
+	}
+	return filters, nil
 }

@@ -48,15 +48,8 @@ func (r *Repo) Observe(ctx context.Context, dir string, args []string) (*Observa
 	if at := slices.Index(own, "--"); at >= 0 {
 		own, operands = own[:at], own[at+1:]
 	}
-	has := func(starts []string) bool {
-		return slices.ContainsFunc(own, func(arg string) bool { return startsWithAny(arg, starts...) })
-	}
-	for _, arg := range own {
-		if startsWithAny(arg, unfilterable...) && (verb != "status" || arg != "-z") || arg == "--color" ||
-			arg == "--graph" && (verb == "show" || has(patchOptions) || has(listingOptions)) {
-			return nil, fault.LevelDenied.Errorf(
-				"git %s %s is not available at the observe level; leave the option out", verb, arg)
-		}
+	if err := checkFilterable(verb, own); err != nil {
+		return nil, err
 	}
 	o := &Observation{Argv: []string{r.Program, "--no-pager", verb}, Env: r.readingEnvironment()}
 	if verb == "status" {
@@ -67,7 +60,7 @@ func (r *Repo) Observe(ctx context.Context, dir string, args []string) (*Observa
 		return nil, err
 	}
 	if !blob {
-		o.filter = Filter{hides: r.Hidden, listing: has(listingOptions)}
+		o.filter = Filter{hides: r.Hidden, listing: hasOption(own, listingOptions)}
 	}
 	if against, ok := comparesWorkingTree(verb, own); ok {
 		touched, err := r.touchedOnly(ctx, against)
@@ -143,9 +136,9 @@ func (r *Repo) checkOperands(ctx context.Context, dir, verb string, own, operand
 	}
 	var commits bool
 	for _, word := range words {
-		if rev, name, ok := strings.Cut(word, ":"); ok && verb == "show" && rev != "" &&
-			!strings.ContainsAny(rev, "{") &&
-			!strings.Contains(word, "..") {
+		rev, name, hasColon := strings.Cut(word, ":")
+		namesFile := hasColon && rev != "" && !strings.Contains(rev, "{") && !strings.Contains(word, "..")
+		if verb == "show" && namesFile {
 			if strings.HasPrefix(name, "./") {
 				name, _ = filepath.Rel(r.Top, filepath.Join(dir, name)) // both are absolute
 			}
@@ -190,4 +183,23 @@ func (r *Repo) checkRevisions(ctx context.Context, word string) error {
 		}
 	}
 	return err
+}
+
+// checkFilterable refuses the options with which Git prints something that Filter cannot read.
+func checkFilterable(verb string, options []string) error {
+	showsFiles := verb == "show" || hasOption(options, patchOptions) || hasOption(options, listingOptions)
+	for _, option := range options {
+		if verb == "status" && option == "-z" {
+			continue
+		}
+		if startsWithAny(option, unfilterable...) || option == "--color" || option == "--graph" && showsFiles {
+			return fault.LevelDenied.Errorf(
+				"git %s %s is not available at the observe level; leave the option out", verb, option)
+		}
+	}
+	return nil
+}
+
+func hasOption(options, starts []string) bool {
+	return slices.ContainsFunc(options, func(option string) bool { return startsWithAny(option, starts...) })
 }

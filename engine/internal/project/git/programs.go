@@ -160,7 +160,6 @@ func harmlessSSH(args []string, writable func(string) bool) bool {
 		if value == "" {
 			value, args = args[0], args[1:]
 		}
-		name, setting, _ := strings.Cut(strings.ToLower(value), "=")
 		switch option[:2] {
 		case "-i", "-p", "-l":
 		case "-F":
@@ -168,14 +167,7 @@ func harmlessSSH(args []string, writable func(string) bool) bool {
 				return false
 			}
 		case "-o":
-			// ssh appends to the file of known hosts, so that must be no other kind of file.
-			hosts := strings.HasSuffix(name, "knownhostsfile") && !strings.ContainsAny(setting, " \t") &&
-				(setting == "/dev/null" || strings.Contains(filepath.Base(setting), "known"))
-			if !hosts && !slices.Contains([]string{
-				"batchmode", "connecttimeout", "identitiesonly", "identityfile", "loglevel", "passwordauthentication",
-				"port",
-				"preferredauthentications", "serveraliveinterval", "stricthostkeychecking", "user",
-			}, name) {
+			if !harmlessSSHSetting(value) {
 				return false
 			}
 		default:
@@ -183,4 +175,20 @@ func harmlessSSH(args []string, writable func(string) bool) bool {
 		}
 	}
 	return true
+}
+
+var harmlessSSHSettings = []string{
+	"batchmode", "connecttimeout", "identitiesonly", "identityfile", "loglevel", "passwordauthentication", "port",
+	"preferredauthentications", "serveraliveinterval", "stricthostkeychecking", "user",
+}
+
+// harmlessSSHSetting judges the NAME=value of ssh -o.
+func harmlessSSHSetting(setting string) bool {
+	name, value, _ := strings.Cut(strings.ToLower(setting), "=")
+	if !strings.HasSuffix(name, "knownhostsfile") {
+		return slices.Contains(harmlessSSHSettings, name)
+	}
+	// ssh appends to the file of known hosts, so that must be no other kind of file.
+	isOneFile := !strings.ContainsAny(value, " \t")
+	return isOneFile && (value == "/dev/null" || strings.Contains(filepath.Base(value), "known"))
 }

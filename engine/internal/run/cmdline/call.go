@@ -47,22 +47,21 @@ func (r *reader) call(c *syntax.CallExpr) (sure bool) {
 		r.uncertain = true
 		return true
 	}
-	if argv[0] == "cd" && !opaque &&
-		(len(argv) == 1 || len(argv) == 2 && argv[1] != "" && !strings.ContainsAny(argv[1][:1], "-+")) {
+	if !opaque && isPlainCD(argv) {
 		return r.cd(argv[1:])
 	}
-	reshapes := slices.Contains(unpredictableBuiltins, argv[0]) ||
+	unpredictable := slices.Contains(unpredictableBuiltins, argv[0]) ||
 		argv[0] == "printf" && len(argv) > 1 && strings.HasPrefix(argv[1], "-v")
 	var assigns []string
 	for _, assign := range c.Assigns {
 		assigns = append(assigns, r.source(assign))
 	}
 	name := filepath.Base(argv[0])
-	r.add(append(assigns, argv...), opaque || reshapes || slices.Contains(wrappers, name) ||
-		slices.Contains(shells, name) && !runsScript(argv))
+	startsOthers := slices.Contains(wrappers, name) || slices.Contains(shells, name) && !runsScript(argv)
+	r.add(append(assigns, argv...), opaque || unpredictable || startsOthers)
 	r.operands(name, argv[1:])
 	r.starts(argv)
-	r.uncertain = r.uncertain || reshapes
+	r.uncertain = r.uncertain || unpredictable
 	return true
 }
 
@@ -71,41 +70,56 @@ func runsScript(argv []string) bool { return len(argv) > 1 && !strings.HasPrefix
 
 // starts looks through wrappers and strings of shell code for what a command would start.
 func (r *reader) starts(argv []string) {
-	switch name := r.program(argv[0]); {
+	name := r.program(argv[0])
+	switch {
 	case name == "eval":
 		r.script(strings.Join(argv[1:], " "))
 	case slices.Contains(shells, name):
-		at := slices.IndexFunc(argv, func(arg string) bool {
-			return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
-		})
-		if at > 0 && at+1 < len(argv) {
-			r.subshell(func() { r.script(argv[at+1]) })
-		} else {
-			r.Shell = r.Shell || !runsScript(argv)
-		}
+		r.startsShell(argv)
 	case slices.Contains(shellStarters, name) || strings.HasPrefix(name, "%"):
 		r.Shell = true
 	case name == "find":
-		if at := slices.IndexFunc(argv, func(arg string) bool {
-			return strings.HasPrefix(arg, "-exec")
-		}); at > 0 && at+1 < len(argv) {
+		at := slices.IndexFunc(argv, func(arg string) bool { return strings.HasPrefix(arg, "-exec") })
+		if at > 0 && at+1 < len(argv) {
 			r.starts(argv[at+1:])
 		}
 	case name == "command" && len(argv) > 1 && strings.EqualFold(argv[1], "-v"):
+		// It only looks a name up.
 	case slices.Contains(wrappers, name) && len(argv) > 1:
-		r.Shell = r.Shell || name == "exec"
-		// Which options take a value differs by wrapper, so a word after an option is tried and the search goes on.
-		for i := 1; i < len(argv); i++ {
-			arg := argv[i]
-			switch {
-			case arg == "" || strings.ContainsAny(arg[:1], "-0123456789") || strings.Contains(arg, "="):
-			case strings.HasPrefix(argv[i-1], "-") && !slices.Contains(shells, filepath.Base(arg)):
-				r.program(arg)
-			default:
-				r.starts(argv[i:])
-				return
-			}
+		if name == "exec" {
+			r.Shell = true
 		}
+		r.startsWrapped(argv)
+	}
+}
+
+// startsShell reads the script that a shell is given with -c.
+func (r *reader) startsShell(argv []string) {
+	at := slices.IndexFunc(argv, func(arg string) bool {
+		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
+	})
+	if at > 0 && at+1 < len(argv) {
+		r.subshell(func() { r.script(argv[at+1]) })
+	} else if !runsScript(argv) {
+		r.Shell = true
+	}
+}
+
+// startsWrapped finds the program that a wrapper such as env starts. Which options take a value differs by
+// wrapper, so a word after an option is tried as a program, and the search goes on.
+func (r *reader) startsWrapped(argv []string) {
+	for i := 1; i < len(argv); i++ {
+		arg := argv[i]
+		if arg == "" || strings.ContainsAny(arg[:1], "-0123456789") || strings.Contains(arg, "=") {
+			continue // an option, a number or a variable
+		}
+		followsOption := strings.HasPrefix(argv[i-1], "-")
+		if followsOption && !slices.Contains(shells, filepath.Base(arg)) {
+			r.program(arg)
+			continue
+		}
+		r.starts(argv[i:])
+		return
 	}
 }
 
@@ -215,4 +229,12 @@ func (r *reader) redirect(d *syntax.Redirect) (plain bool) {
 	// Bash makes a connection of these two, and a name in braces is assigned to.
 	network := strings.HasPrefix(word, "/dev/tcp/") || strings.HasPrefix(word, "/dev/udp/")
 	return literal && !network && (d.N == nil || !strings.HasPrefix(d.N.Value, "{"))
+}
+
+// isPlainCD reports whether a command is cd alone, or cd with one folder and no option.
+func isPlainCD(argv []string) bool {
+	if argv[0] != "cd" || len(argv) > 2 {
+		return false
+	}
+	return len(argv) == 1 || argv[1] != "" && !strings.ContainsAny(argv[1][:1], "-+")
 }

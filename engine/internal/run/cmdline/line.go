@@ -138,9 +138,13 @@ func (r *reader) subshell(read func()) {
 
 // statement reports whether the folder is known afterwards even if the statement fails.
 func (r *reader) statement(s *syntax.Stmt) (sure bool) {
-	before, first, hidden := r.dir, len(r.Commands), false
+	before := r.dir
+	first := len(r.Commands)
+	hidden := false // a redirection's file is not known
 	for _, redirect := range s.Redirs {
-		hidden = !r.redirect(redirect) || hidden
+		if !r.redirect(redirect) {
+			hidden = true
+		}
 	}
 	sure = true
 	switch c := s.Cmd.(type) {
@@ -167,7 +171,9 @@ func (r *reader) statement(s *syntax.Stmt) (sure bool) {
 	for i := first; hidden && i < len(r.Commands); i++ {
 		r.Commands[i].Opaque = true
 	}
-	r.uncertain = r.uncertain || s.Negated && r.dir != before
+	if s.Negated && r.dir != before {
+		r.uncertain = true
+	}
 	return sure
 }
 

@@ -19,14 +19,19 @@ func (r *reader) word(w *syntax.Word) (text string, literal bool) {
 				b.WriteString(r.shell.Home)
 				value = value[1:]
 			}
-			literal = unescape(&b, value, "", r.special()) && literal
-			literal = literal && !strings.HasPrefix(value, "~") && !strings.Contains(value, "=~") &&
-				!strings.Contains(value, ":~") &&
-				(!r.shell.Zsh || i > 0 || len(value) < 2 || value[0] != '=')
+			plain := unescape(&b, value, "", r.special())
+			hasTilde := strings.HasPrefix(value, "~") || strings.Contains(value, "=~") || strings.Contains(value, ":~")
+			expandsToProgram := r.shell.Zsh && i == 0 && len(value) >= 2 && value[0] == '=' // as =ls does
+			if !plain || hasTilde || expandsToProgram {
+				literal = false
+			}
 		case *syntax.SglQuoted:
 			b.WriteString(p.Value)
 			// With Zsh's RC_QUOTES, two quotes in a row are a quote.
-			literal = literal && !p.Dollar && (!r.shell.Zsh || !strings.Contains(r.source(w), "''"))
+			mayHoldQuote := r.shell.Zsh && strings.Contains(r.source(w), "''")
+			if p.Dollar || mayHoldQuote {
+				literal = false
+			}
 		case *syntax.DblQuoted:
 			literal = literal && !p.Dollar
 			for _, inner := range p.Parts {

@@ -90,8 +90,9 @@ func (r *ReadOnlyCommand) sortOperands(p *parsed) error {
 		r.Operands = p.operands[len(words):]
 	}
 	for _, word := range words {
-		if matched, err := regexp.MatchString(`\A(?:`+form+`)\z`, word); err != nil || !matched ||
-			word == "" && r.Words != "" && r.Syntax != "text" {
+		matched, err := regexp.MatchString(`\A(?:`+form+`)\z`, word)
+		wronglyEmpty := word == "" && r.Words != "" && r.Syntax != "text"
+		if err != nil || !matched || wronglyEmpty {
 			return fmt.Errorf("the operand %q is not of a permitted form", word)
 		}
 	}

@@ -4,8 +4,6 @@ package owner
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"belay/engine/hostproto"
@@ -116,36 +114,6 @@ func (o owner) request(_ context.Context, in oneRequest) (hostproto.Request, err
 	return o.Requests.Get(in.ID)
 }
 
-func (o owner) sessionName(id string) string {
-	if s, err := o.Sessions.Get(id); err == nil {
-		return s.Name()
-	}
-	return "a session that was not paired"
-}
-
-type stopResult struct {
-	Stopped int `json:"stopped"`
-	name    string
-}
-
-func (o owner) stopSessions(_ context.Context, in oneOrAll) (stopResult, error) {
-	name := "all sessions"
-	if in.ID != "" {
-		name = o.sessionName(in.ID)
-	}
-	stopped, err := o.Sessions.Stop(in.ID)
-	return stopResult{stopped, name}, err
-}
-
-type sessionUpdate struct {
-	byID
-	hostproto.Grant
-}
-
-func (o owner) updateSession(ctx context.Context, in sessionUpdate) (namedResult, error) {
-	return namedResult{o.sessionName(in.ID)}, o.Sessions.Update(ctx, in.ID, in.Grant)
-}
-
 type serverChange struct {
 	Running *bool `json:"running"`
 	serverSettings
@@ -176,71 +144,4 @@ func (o owner) setServer(_ context.Context, in serverChange) (area.None, error) 
 func (o owner) dismissNotices(context.Context, area.None) (area.None, error) {
 	o.Notices.Dismiss()
 	return area.None{}, nil
-}
-
-func registrationOf(in hostproto.NewRegistration) hostproto.Registration {
-	return hostproto.Registration{
-		Label: in.Label, Level: in.Level, Profile: in.Profile, Roots: in.Roots, Automation: in.Automation,
-	}
-}
-
-func (o owner) register(_ context.Context, in hostproto.NewRegistration) (hostproto.Registration, error) {
-	defer o.Host.Changed("state")
-	return o.Registrations.Create(registrationOf(in))
-}
-
-func (o owner) askToRegister(in hostproto.NewRegistration) (string, []hostproto.Detail, error) {
-	r, err := o.Registrations.Check(registrationOf(in))
-	details := []hostproto.Detail{{Label: "Profile", Text: r.Profile}}
-	if len(r.Roots) > 0 {
-		details = append(details, hostproto.Detail{Label: "Also reaches", Text: strings.Join(r.Roots, "\n")})
-	}
-	if r.Automation {
-		details = append(details, hostproto.Detail{
-			Label: "Automation", Text: "One pairing serves every script until Belay quits.",
-		})
-	}
-	return fmt.Sprintf("register %s at the %s level", r.Label, r.Level), details, err
-}
-
-type registrationList struct {
-	Registrations []hostproto.Registration `json:"registrations"`
-}
-
-func (o owner) registrations(context.Context, area.None) (registrationList, error) {
-	return registrationList{o.Registrations.All()}, nil
-}
-
-func (o owner) revoke(_ context.Context, in byID) (namedResult, error) {
-	defer o.Host.Changed("registrations")
-	r, _ := o.Registrations.Get(in.ID) // Revoke refuses an unknown id
-	return namedResult{r.Label}, o.Sessions.Revoke(in.ID)
-}
-
-type grantChoice struct {
-	ID          string `json:"id,omitempty"`
-	WorkspaceID string `json:"workspaceId,omitempty" help:"only those in this workspace's folder"`
-}
-
-// revokedGrants is an empty result that tells the log what went.
-type revokedGrants struct{ grants []hostproto.SessionGrant }
-
-func (o owner) revokeGrants(_ context.Context, in grantChoice) (revokedGrants, error) {
-	folder, err := o.folder(in.WorkspaceID)
-	if err != nil {
-		return revokedGrants{}, err
-	}
-	chosen := o.Sessions.Grants(folder)
-	if in.ID != "" {
-		chosen = slices.DeleteFunc(chosen, func(g hostproto.SessionGrant) bool { return g.ID != in.ID })
-		if len(chosen) == 0 {
-			return revokedGrants{}, fmt.Errorf("there is no session grant %q", in.ID)
-		}
-	}
-	ids := map[string]bool{}
-	for _, g := range chosen {
-		ids[g.ID] = true
-	}
-	o.Sessions.DropGrants(func(g policy.SessionGrant) bool { return ids[g.ID] })
-	return revokedGrants{chosen}, nil
 }

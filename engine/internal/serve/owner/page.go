@@ -118,24 +118,7 @@ func decisionToShow(a, b policy.Decision) policy.Decision {
 }
 
 func (m pageMaker) where(class policy.Class, page *hostproto.RulesPage) []string {
-	where := []string{"In the workspaces granted to the session; never in Belay's own files."}
-	switch {
-	case class == policy.Sensitive:
-		where = append(where, "Paths that match "+strings.Join(m.rules.SensitivePatterns(), "  "))
-	case class == policy.External:
-		where = []string{"The remotes, sites and providers that each call names."}
-		for _, rule := range page.BlockedDestinations {
-			where = append(where, "Blocked: "+rule.Text)
-		}
-	case class == policy.Execute && m.unisolated:
-		where = []string{"Not isolated: a program can do whatever you can."}
-	case class == policy.Execute && page.Network && page.NetworkOpen:
-		where = []string{"In the sandbox: it writes only to the workspace, and can reach any destination."}
-	case class == policy.Execute && page.Network:
-		where = []string{"In the sandbox: it writes only to the workspace, and reaches only allowed destinations."}
-	case class == policy.Execute:
-		where = []string{"In the sandbox: it writes only to the workspace, and has no network."}
-	}
+	where := m.reach(class, page)
 	concerns := func(rule hostproto.Rule) bool {
 		return policy.Class(rule.Class).AlsoBlocks(class) || slices.ContainsFunc(m.tools, func(t *tool.Tool) bool {
 			return t.Name == rule.Tool && slices.Contains(t.Classes, class)
@@ -214,4 +197,35 @@ func (m pageMaker) lists() hostproto.RulesPage {
 	}
 	rules.FillLists(&page, &b.Rules, folder)
 	return page
+}
+
+// reach says how far a class goes when no block or allowance applies.
+func (m pageMaker) reach(class policy.Class, page *hostproto.RulesPage) []string {
+	const granted = "In the workspaces granted to the session; never in Belay's own files."
+	switch class {
+	case policy.Sensitive:
+		return []string{granted, "Paths that match " + strings.Join(m.rules.SensitivePatterns(), "  ")}
+	case policy.External:
+		lines := []string{"The remotes, sites and providers that each call names."}
+		for _, rule := range page.BlockedDestinations {
+			lines = append(lines, "Blocked: "+rule.Text)
+		}
+		return lines
+	case policy.Execute:
+		return []string{m.commandsReach(page)}
+	default:
+		return []string{granted}
+	}
+}
+
+func (m pageMaker) commandsReach(page *hostproto.RulesPage) string {
+	switch {
+	case m.unisolated:
+		return "Not isolated: a program can do whatever you can."
+	case !page.Network:
+		return "In the sandbox: it writes only to the workspace, and has no network."
+	case page.NetworkOpen:
+		return "In the sandbox: it writes only to the workspace, and can reach any destination."
+	}
+	return "In the sandbox: it writes only to the workspace, and reaches only allowed destinations."
 }

@@ -57,16 +57,7 @@ func (t *tools) installAPK() *tool.Tool {
 				if err := t.claim(call, device); err != nil {
 					return tool.Result{}, err
 				}
-				content, err := file.Open()
-				if err != nil {
-					return tool.Result{}, err
-				}
-				defer func() { _ = content.Close() }()
-				run.Effect(tool.Unknown)
-				if err := device.Install(ctx, content, file.Size, in.GrantPermissions); err != nil {
-					if ctx.Err() == nil && fault.CodeOf(err) == fault.Failed {
-						run.Effect(tool.None) // Android installs all of an app or nothing
-					}
+				if err := installFile(ctx, run, device, file, in.GrantPermissions); err != nil {
 					return tool.Result{}, err
 				}
 				return tool.Result{Fields: tool.Fields{
@@ -171,4 +162,18 @@ func checkIntent(intent *android.Intent) error {
 		return fault.InvalidArgument.Errorf("url must be a whole link, such as myapp://notes/1")
 	}
 	return nil
+}
+
+func installFile(ctx context.Context, run *tool.Run, device android.Device, file artifact.Artifact, grant bool) error {
+	content, err := file.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = content.Close() }()
+	run.Effect(tool.Unknown)
+	err = device.Install(ctx, content, file.Size, grant)
+	if err != nil && ctx.Err() == nil && fault.CodeOf(err) == fault.Failed {
+		run.Effect(tool.None) // Android installs all of an app or nothing
+	}
+	return err
 }

@@ -75,17 +75,7 @@ func withScript(details []hostproto.Detail, r *request, p program) tool.Evidence
 	if p.name != "osascript" {
 		return tool.Evidence{Details: details}
 	}
-	var lines []string
-	args := r.argv[1:]
-	for ; len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-'; args = args[1:] {
-		option, value := args[0][:2], args[0][2:]
-		if value == "" && strings.ContainsAny(option, "els") && len(args) > 1 {
-			value, args = args[1], args[1:]
-		}
-		if option == "-e" {
-			lines = append(lines, value)
-		}
-	}
+	lines, args := scriptLines(r.argv[1:])
 	script := cmp.Or(strings.Join(lines, "\n"), r.stdin)
 	if len(lines) == 0 && len(args) > 0 && args[0] != "-" {
 		script = "(" + args[0] + " is outside the workspace, and is not shown)"
@@ -110,4 +100,21 @@ func automationHint(program, output string) string {
 	return "macOS does not let Belay control that app. The owner can allow it in System Settings > Privacy & " +
 		"Security > " +
 		"Automation > Belay; then run the command again."
+}
+
+// scriptLines returns the lines that osascript is given with -e, and the arguments after its options.
+func scriptLines(args []string) (lines, rest []string) {
+	for len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-' {
+		option, value := args[0][:2], args[0][2:]
+		args = args[1:]
+		takesValue := strings.ContainsAny(option, "els")
+		if takesValue && value == "" && len(args) > 0 {
+			value = args[0]
+			args = args[1:]
+		}
+		if option == "-e" {
+			lines = append(lines, value)
+		}
+	}
+	return lines, args
 }

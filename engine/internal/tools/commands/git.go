@@ -23,10 +23,7 @@ import (
 func (c *commands) adaptGit(ctx context.Context, r *request, p program, j *job, plan *tool.Plan) error {
 	call := r.call
 	line, known := everyday.Parse(r.argv[1:])
-	redirected := slices.ContainsFunc(r.env, func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_CONFIG"}, name)
-	})
+	redirected := slices.ContainsFunc(r.env, redirectsGit)
 	if p.name != "git" || p.local || !known || plan.Unisolated || redirected {
 		return nil
 	}
@@ -44,8 +41,8 @@ func (c *commands) adaptGit(ctx context.Context, r *request, p program, j *job, 
 	if err != nil {
 		return err
 	}
-	repo, unopened := git.Open(ctx, options, dir.Real)
-	if unopened != nil {
+	repo, openErr := git.Open(ctx, options, dir.Real)
+	if openErr != nil {
 		return ctx.Err() // Git says what is wrong
 	}
 	steps, err := line.Plan(ctx, repo, dir.Real)
@@ -132,4 +129,10 @@ func (c *commands) runGit(ctx context.Context, run *tool.Run, j *job, steps *eve
 	}
 	result.Body = clip.Tail(output, 2*clip.Body)
 	return result, err
+}
+
+// redirectsGit reports whether NAME=value makes Git use another repository or config.
+func redirectsGit(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains([]string{"GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_CONFIG"}, name)
 }

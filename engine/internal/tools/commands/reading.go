@@ -88,8 +88,8 @@ func (c *commands) nameFiles(j *job, reading *levels.ReadOnlyCommand, dir paths.
 		}
 		file = c.allowVisiblePaths(j, file)
 		// What /proc/self or /dev/fd leads to depends on who looks.
-		if file.Root != "" && (paths.Inside("/proc", file.Written) || paths.Inside("/dev", file.Written)) &&
-			!paths.Inside(file.Root, file.Written) {
+		dependsOnProcess := paths.Inside("/proc", file.Written) || paths.Inside("/dev", file.Written)
+		if dependsOnProcess && file.Root != "" && !paths.Inside(file.Root, file.Written) {
 			return fault.PathDenied.Errorf("%s is outside the granted workspaces; name the file itself", written)
 		}
 		effect.Paths, files = append(effect.Paths, tool.Access(policy.Read, file)), append(files, file)

@@ -18,7 +18,7 @@ type checkout struct {
 	written          []string // as Git lists them
 }
 
-// checkOut has move make a checkout. If that stops midway, it says how far it got and which files are affected.
+// checkOut locks the planned files, and calls move to make the checkout.
 func (c *change) checkOut(ctx context.Context, w *git.Writer, run *tool.Run, plan checkout, move func() error) error {
 	unlock, err := c.lockFilesAt(ctx, plan.fromBranch, plan.from, plan.written)
 	if err != nil {
@@ -33,9 +33,18 @@ func (c *change) checkOut(ctx context.Context, w *git.Writer, run *tool.Run, pla
 		before[name] = files.Identity(c.repo.Abs(name))
 	}
 	err = move()
-	if err == nil && !git.ReportsWriteFailure(w.Output()) || ctx.Err() != nil {
+	succeeded := err == nil && !git.ReportsWriteFailure(w.Output())
+	if succeeded || ctx.Err() != nil {
 		return err
 	}
+	return c.reportFailedCheckout(ctx, w, run, plan, before, err)
+}
+
+// reportFailedCheckout says how far a checkout got, and which files are affected. before holds the identity that
+// each planned file had. err is Git's error, which may be nil.
+func (c *change) reportFailedCheckout(
+	ctx context.Context, w *git.Writer, run *tool.Run, plan checkout, before map[string]string, err error,
+) error {
 	branch, head, headErr := c.repo.Head(ctx)
 	status, statusErr := c.repo.Changes(ctx, true)
 	if unknown := cmp.Or(headErr, statusErr); unknown != nil {
@@ -46,7 +55,8 @@ func (c *change) checkOut(ctx context.Context, w *git.Writer, run *tool.Run, pla
 	moved := branch != plan.fromBranch || head != plan.from
 	var wrong []string // they are not as HEAD has them, and were before
 	for _, e := range status.Entries {
-		if identity, planned := before[e.Path]; planned && (moved || identity != files.Identity(c.repo.Abs(e.Path))) {
+		identity, planned := before[e.Path]
+		if planned && (moved || identity != files.Identity(c.repo.Abs(e.Path))) {
 			wrong = append(wrong, e.Path)
 		}
 	}

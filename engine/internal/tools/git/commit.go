@@ -13,11 +13,8 @@ import (
 )
 
 func (c *change) commit(ctx context.Context) error {
-	switch message := c.in.Message; {
-	case strings.TrimSpace(message) == "" && (message != "" || !c.in.Amend) || strings.ContainsRune(message, 0):
-		return fault.InvalidArgument.Errorf("commit needs a message, without NUL characters")
-	case len(message) > maxMessage:
-		return fault.LimitExceeded.Errorf("the message is longer than %d bytes", maxMessage)
+	if err := c.checkMessage(); err != nil {
+		return err
 	}
 	status, err := c.committed(ctx)
 	if err != nil {
@@ -29,10 +26,10 @@ func (c *change) commit(ctx context.Context) error {
 	c.touches(policy.Read, pathsOf(slices.DeleteFunc(slices.Clone(entries), c.approvedWhenStaged))...)
 	c.detail("Message", cmp.Or(c.in.Message, "(as it is)"))
 	c.detail("Branch", branch)
-	if partial && status.Head != "" {
-		c.showPatch(git.Diff{Against: status.Head, Within: c.pathsForPatch(entries)})
-	} else if !partial {
+	if !partial {
 		c.showPatch(git.Diff{Staged: true})
+	} else if status.Head != "" {
+		c.showPatch(git.Diff{Against: status.Head, Within: c.pathsForPatch(entries)})
 	}
 	c.effect.Scope, c.state = "commits to "+branch, c.stateOf(status.Status)
 	c.uses = git.Uses{
@@ -50,38 +47,61 @@ func (c *change) commit(ctx context.Context) error {
 		err = c.reportUnstaged(ctx)
 	}
 	c.act = func(ctx context.Context, w *git.Writer, run *tool.Run) (string, error) {
-		// Another change may have had its turn since the plan was made.
-		if now, err := c.committed(ctx); err != nil || c.stateOf(now.Status) != c.state {
-			return "", cmp.Or(err,
-				fault.RevisionConflict.Errorf("what would be committed has just changed; look at git_status again"))
-		}
-		var only []git.Entry
-		if partial {
-			only = entries
-			if err := w.Stage(ctx,
-				slices.DeleteFunc(slices.Clone(only), func(e git.Entry) bool { return !e.Untracked() })); err != nil {
-				return "", err
-			}
-			if w.ChangedIndex() {
-				run.Effect(tool.Partial)
-			}
-		}
-		if err := w.Commit(ctx, c.in.Message, c.in.Amend, only); err != nil {
-			if _, head, unknown := c.repo.Head(ctx); unknown != nil {
-				run.Effect(tool.Unknown)
-			} else if head != status.Head { // it failed after the commit, as when the index cannot be written
-				run.Effect(tool.Partial)
-				c.failureFields["commit"] = head
-			}
-			return "", err
-		}
-		run.Effect(tool.Complete)
-		made, err := c.repo.Commit(ctx, "HEAD")
-		c.fields["commit"], c.fields["files"] = made, len(entries)
-		addIfSet(c.fields, "branch", status.Branch)
-		return c.list(pathsOf(entries)), err
+		return c.makeCommit(ctx, w, run, status.Status)
 	}
 	return err
+}
+
+func (c *change) checkMessage() error {
+	message := c.in.Message
+	keepsOldMessage := c.in.Amend && message == ""
+	isMissing := strings.TrimSpace(message) == "" && !keepsOldMessage
+	if isMissing || strings.ContainsRune(message, 0) {
+		return fault.InvalidArgument.Errorf("commit needs a message, without NUL characters")
+	}
+	if len(message) > maxMessage {
+		return fault.LimitExceeded.Errorf("the message is longer than %d bytes", maxMessage)
+	}
+	return nil
+}
+
+// makeCommit commits what was planned.
+func (c *change) makeCommit(ctx context.Context, w *git.Writer, run *tool.Run, planned git.Status) (string, error) {
+	// Another change may have run since the plan was made.
+	now, err := c.committed(ctx)
+	if err != nil {
+		return "", err
+	}
+	if c.stateOf(now.Status) != c.state {
+		return "", fault.RevisionConflict.Errorf("what would be committed has just changed; look at git_status again")
+	}
+	var only []git.Entry
+	if len(c.named) > 0 {
+		only = planned.Entries
+		untracked := slices.DeleteFunc(slices.Clone(only), func(e git.Entry) bool { return !e.Untracked() })
+		if err := w.Stage(ctx, untracked); err != nil {
+			return "", err
+		}
+		if w.ChangedIndex() {
+			run.Effect(tool.Partial)
+		}
+	}
+	if err := w.Commit(ctx, c.in.Message, c.in.Amend, only); err != nil {
+		_, head, headErr := c.repo.Head(ctx)
+		if headErr != nil {
+			run.Effect(tool.Unknown)
+		} else if head != planned.Head { // it failed after the commit, as when the index cannot be written
+			run.Effect(tool.Partial)
+			c.failureFields["commit"] = head
+		}
+		return "", err
+	}
+	run.Effect(tool.Complete)
+	made, err := c.repo.Commit(ctx, "HEAD")
+	c.fields["commit"] = made
+	c.fields["files"] = len(planned.Entries)
+	addIfSet(c.fields, "branch", planned.Branch)
+	return c.list(pathsOf(planned.Entries)), err
 }
 
 func (c *change) stateOf(status git.Status) string {

@@ -170,15 +170,17 @@ func (c *change) unstage(ctx context.Context) error {
 // discard restores tracked files from the index. An untracked file goes only if it is named.
 func (c *change) discard(ctx context.Context) error {
 	status, err := c.pick(ctx, func(e git.Entry, named bool) bool {
-		return !e.Submodule && !strings.HasSuffix(e.Path, "/") && e.Unstaged != '.' &&
-			(named || !e.Untracked() && e.Unstaged != 'A')
+		isFile := !e.Submodule && !strings.HasSuffix(e.Path, "/")
+		isNew := e.Untracked() || e.Unstaged == 'A'
+		return isFile && e.Unstaged != '.' && (named || !isNew)
 	})
 	c.report(status.left)
 	entries := status.Entries
 	c.summary, c.fields["discarded"] = "discard the changes to "+c.nameOrCount(entries), len(entries)
 	if err != nil {
 		return err
-	} else if len(entries) == 0 {
+	}
+	if len(entries) == 0 {
 		c.fields["note"] = "there is no unstaged change to discard; unstage a staged one first, " +
 			"and name an untracked file to remove it"
 		return nil
@@ -188,7 +190,9 @@ func (c *change) discard(ctx context.Context) error {
 		if err := c.checkRestorable(e); err != nil {
 			return err
 		}
-		written = append(append(written, files.MissingFolders(c.repo.Abs(e.Path))...), c.repo.Abs(e.Path))
+		path := c.repo.Abs(e.Path)
+		written = append(written, files.MissingFolders(path)...)
+		written = append(written, path)
 	}
 	slices.Sort(written)
 	written = slices.Compact(written)
@@ -217,7 +221,8 @@ func (c *change) discard(ctx context.Context) error {
 			}
 			defer kept.Done()
 		}
-		if err = c.restore(ctx, w, entries); err != nil && c.repo.Fingerprint(entries, true) != c.state {
+		err = c.restore(ctx, w, entries)
+		if err != nil && c.repo.Fingerprint(entries, true) != c.state {
 			run.Effect(tool.Partial)
 			c.failureFields["hint"] = "Git stopped midway, so a file may be cut. Remove the cause and call again"
 		}

@@ -182,8 +182,8 @@ func (c *change) pull(ctx context.Context) error {
 		}
 		describeHead(c.fields, branch, fetched)
 		c.fields["files"] = len(written)
-		return c.names(written), c.checkOut(ctx, w, run, checkout{branch, head, branch, fetched, written},
-			func() error { return w.FastForward(ctx, fetched) })
+		plan := checkout{fromBranch: branch, from: head, toBranch: branch, to: fetched, written: written}
+		return c.names(written), c.checkOut(ctx, w, run, plan, func() error { return w.FastForward(ctx, fetched) })
 	}
 	return err
 }

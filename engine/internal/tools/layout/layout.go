@@ -16,38 +16,48 @@ type tools struct{ *area.Parts }
 // New declares the tools.
 func New(p *area.Parts) (area.Area, error) {
 	t := tools{p}
-	spec := func(name, description string, needs tool.Needs, classes ...policy.Class) tool.Spec {
-		return tool.Spec{
-			Name: name, Description: description, Permission: policy.Workspace, Needs: needs, Classes: classes,
-		}
-	}
-	looking := func(s tool.Spec) tool.Spec { s.ReadOnly = true; return s }
+	change := []policy.Class{policy.Change}
 	return area.Area{Name: "Layout", Methods: t.methods(), Tools: []*tool.Tool{
-		tool.New(looking(spec("workspace_list", "The workspaces granted to this session.", tool.NeedsPairing)),
-			t.workspaceList),
-		tool.New(spec("workspace_create",
-			"Add a workspace to this one's project, and to your grant.", tool.NeedsWorkspace), t.workspaceCreate),
-		tool.New(spec("workspace_update", "Rename, select or close a workspace. Deletes no files.", tool.NeedsWorkspace,
-			policy.Change), t.workspaceUpdate),
-		tool.New(spec("project_open", "Ask the owner for another folder.", tool.NeedsPairing, policy.Change),
-			t.projectOpen),
-		tool.New(spec("project_close",
-			"Close a workspace's whole project. Deletes no files.", tool.NeedsWorkspace, policy.Change),
-			t.projectClose),
-		tool.New(
-			looking(spec("panel_list",
-				"The terminals, editors, pages and other panels of a workspace.", tool.NeedsWorkspace)), t.panelList),
-		tool.New(spec("panel_focus", "Bring a panel to the front, unless the owner is typing.", tool.NeedsPairing),
-			t.panelFocus),
-		tool.New(spec("panel_move", "Reorder a panel, or move it to another workspace of its project.",
-			tool.NeedsPairing),
-			t.panelMove),
-		tool.New(spec("panel_close", "Close a panel. Unsaved or busy ones refuse.", tool.NeedsPairing), t.panelClose),
-		tool.New(
-			spec("panel_control",
-				"Claim or release a terminal's, page's or device's input. Asks if the owner holds it.",
-				tool.NeedsPairing),
-			t.panelControl),
+		tool.New(tool.Spec{
+			Name: "workspace_list", Permission: policy.Workspace, Needs: tool.NeedsPairing, ReadOnly: true,
+			Description: "The workspaces granted to this session.",
+		}, t.workspaceList),
+		tool.New(tool.Spec{
+			Name: "workspace_create", Permission: policy.Workspace, Needs: tool.NeedsWorkspace,
+			Description: "Add a workspace to this one's project, and to your grant.",
+		}, t.workspaceCreate),
+		tool.New(tool.Spec{
+			Name: "workspace_update", Permission: policy.Workspace, Needs: tool.NeedsWorkspace, Classes: change,
+			Description: "Rename, select or close a workspace. Deletes no files.",
+		}, t.workspaceUpdate),
+		tool.New(tool.Spec{
+			Name: "project_open", Permission: policy.Workspace, Needs: tool.NeedsPairing, Classes: change,
+			Description: "Ask the owner for another folder.",
+		}, t.projectOpen),
+		tool.New(tool.Spec{
+			Name: "project_close", Permission: policy.Workspace, Needs: tool.NeedsWorkspace, Classes: change,
+			Description: "Close a workspace's whole project. Deletes no files.",
+		}, t.projectClose),
+		tool.New(tool.Spec{
+			Name: "panel_list", Permission: policy.Workspace, Needs: tool.NeedsWorkspace, ReadOnly: true,
+			Description: "The terminals, editors, pages and other panels of a workspace.",
+		}, t.panelList),
+		tool.New(tool.Spec{
+			Name: "panel_focus", Permission: policy.Workspace, Needs: tool.NeedsPairing,
+			Description: "Bring a panel to the front, unless the owner is typing.",
+		}, t.panelFocus),
+		tool.New(tool.Spec{
+			Name: "panel_move", Permission: policy.Workspace, Needs: tool.NeedsPairing,
+			Description: "Reorder a panel, or move it to another workspace of its project.",
+		}, t.panelMove),
+		tool.New(tool.Spec{
+			Name: "panel_close", Permission: policy.Workspace, Needs: tool.NeedsPairing,
+			Description: "Close a panel. Unsaved or busy ones refuse.",
+		}, t.panelClose),
+		tool.New(tool.Spec{
+			Name: "panel_control", Permission: policy.Workspace, Needs: tool.NeedsPairing,
+			Description: "Claim or release a terminal's, page's or device's input. Asks if the owner holds it.",
+		}, t.panelControl),
 	}}, nil
 }
 

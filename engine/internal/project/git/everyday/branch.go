@@ -217,15 +217,20 @@ func (c *call) push(ctx context.Context) (*Plan, error) {
 			refspecs = all
 		}
 		for _, refspec := range refspecs {
-			from, to, _ := strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
-			if from == "HEAD" || from == "@" {
-				from = current
-			}
-			from, to = strings.TrimPrefix(from, heads), strings.TrimPrefix(to, heads)
+			from, to := splitRefspec(refspec, current)
 			if slices.Contains(all, from) && !strings.HasPrefix(to, "refs/") {
 				err = cmp.Or(err, c.follow(ctx, run, from, git.Upstream{Remote: remote, Ref: heads + cmp.Or(to, from)}))
 			}
 		}
 		return err
 	}}, nil
+}
+
+// splitRefspec returns the two sides of a refspec without refs/heads/. HEAD becomes the current branch.
+func splitRefspec(refspec, current string) (from, to string) {
+	from, to, _ = strings.Cut(strings.TrimPrefix(refspec, "+"), ":")
+	if from == "HEAD" || from == "@" {
+		from = current
+	}
+	return strings.TrimPrefix(from, heads), strings.TrimPrefix(to, heads)
 }

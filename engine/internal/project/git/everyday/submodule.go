@@ -170,7 +170,9 @@ func (c *call) checkOut(ctx context.Context, run *Run, a arguments, s git.Submod
 		target, fetches = "refs/remotes/"+remote+"/"+cmp.Or(s.Branch, "HEAD"), fetches[:1]
 	}
 	for _, fetch := range fetches {
-		if _, missing := c.repo.Commit(ctx, target); a.has("-N", "--no-fetch") || missing == nil && !a.has("--remote") {
+		_, err := c.repo.Commit(ctx, target)
+		hasTarget := err == nil && !a.has("--remote")
+		if hasTarget || a.has("-N", "--no-fetch") {
 			break
 		}
 		if err := c.git(ctx, run, fetch...); err != nil {
