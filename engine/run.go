@@ -82,7 +82,8 @@ func ReportHook(ctx context.Context, program string, in io.Reader, out io.Writer
 	}
 	answer, err := askAboutHook(ctx, hook)
 	if err != nil && hook.Moment == agentcli.BeforeTool {
-		answer, err = agentcli.HookAnswer{Denial: "Belay could not judge this call: " + err.Error()}, nil
+		answer = agentcli.HookAnswer{Denial: "Belay could not judge this call: " + err.Error()}
+		err = nil
 	}
 	if err != nil {
 		return err

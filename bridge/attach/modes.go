@@ -15,7 +15,8 @@ var defaultModes = map[string]bool{
 
 // noteModes reads a control sequence without its first two bytes.
 func (s *screen) noteModes(sequence string) {
-	first, final := sequence[0], sequence[len(sequence)-1]
+	first := sequence[0]
+	final := sequence[len(sequence)-1]
 	switch {
 	case first == '?' && (final == 'h' || final == 'l'):
 		for number := range strings.SplitSeq(sequence[1:len(sequence)-1], ";") {

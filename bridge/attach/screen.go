@@ -60,10 +60,13 @@ func (s *screen) Write(p []byte) (int, error) {
 		if piece := data[:size]; !s.skipping && s.take(piece) {
 			shown = append(shown, piece...)
 		}
-		data, searched, s.skipping = data[size:], 0, false
+		data = data[size:]
+		searched = 0
+		s.skipping = false
 	}
 	if len(data) > maxSequence {
-		data, s.skipping = []byte{escape, data[1], data[len(data)-1]}, true
+		data = []byte{escape, data[1], data[len(data)-1]}
+		s.skipping = true
 	}
 	if len(data) != len(s.pending) {
 		s.pending = append(s.pending[:0], data...)

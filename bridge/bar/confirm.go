@@ -54,7 +54,8 @@ func WordingOf(asked hostproto.Confirmation) Wording {
 	for i, line := range asked.Lines {
 		lines[i] = "• " + console.Visible(line)
 	}
-	title, list := console.Visible(asked.Title), strings.Join(lines, "\n")
+	title := console.Visible(asked.Title)
+	list := strings.Join(lines, "\n")
 	reason := strings.TrimSpace("make this change: " + title + "\n" + list)
 	if utf8.RuneCountInString(reason) <= maxReason {
 		return Wording{Reason: reason}

@@ -64,7 +64,8 @@ func (b *Bar) supervise(ctx context.Context) {
 		if time.Since(started) > stableAfter {
 			failures = 0
 		}
-		phase, due := Starting, time.After(firstDelay<<failures)
+		phase := Starting
+		due := time.After(firstDelay << failures)
 		failures++
 		if failures == maxFailures {
 			phase, due, failures = Failed, nil, 0
@@ -87,7 +88,8 @@ func (b *Bar) runEngine(ctx context.Context, serving []string) (last Status, cau
 	defer stop()
 	cmd := exec.CommandContext(ctx, b.Program, slices.Concat([]string{"serve", "--host", "stdio"}, serving, b.Args)...)
 	var stderr hostproto.StderrTail
-	cmd.Env, cmd.Stderr = b.Env, io.MultiWriter(&stderr, b.Log)
+	cmd.Env = b.Env
+	cmd.Stderr = io.MultiWriter(&stderr, b.Log)
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return Status{}, err.Error()

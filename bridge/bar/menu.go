@@ -48,7 +48,8 @@ func (s Status) Menu(startsAtLogin bool) Menu {
 		menu.Badge = strconv.Itoa(waiting)
 		open.Title = "Answer " + count(waiting, "request") + "…"
 	}
-	status, power := "Starting…", Item{Title: "Start serving agents"}
+	status := "Starting…"
+	power := Item{Title: "Start serving agents"}
 	switch {
 	case s.Phase == Failed:
 		status = "Stopped: " + shorten(console.Visible(s.Cause), 80)

@@ -22,13 +22,16 @@ func SelfTest(ctx context.Context, table io.Writer, command, checks []string) bo
 		var stderr strings.Builder
 		cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
 		output, err := cmd.Output()
-		verdict, detail := "ok", strings.TrimSpace(string(output))
+		verdict := "ok"
+		detail := strings.TrimSpace(string(output))
 		switch {
 		case ctx.Err() != nil:
-			verdict, detail = "FAILED", "no answer in "+checkTimeout.String()
+			verdict = "FAILED"
+			detail = "no answer in " + checkTimeout.String()
 		case err != nil && detail == "":
 			oneLine := strings.Join(strings.Fields(stderr.String()), " ")
-			verdict, detail = "CRASHED", err.Error()+": "+shorten(oneLine, 600)
+			verdict = "CRASHED"
+			detail = err.Error() + ": " + shorten(oneLine, 600)
 		case err != nil:
 			verdict = "FAILED"
 		}

@@ -95,7 +95,8 @@ func printEvidence(out io.Writer, r hostproto.Request, limit int) {
 		if d.Text == "" {
 			continue
 		}
-		label, lines := d.Label, strings.Split(strings.TrimSuffix(d.Text, "\n"), "\n")
+		label := d.Label
+		lines := strings.Split(strings.TrimSuffix(d.Text, "\n"), "\n")
 		for i, line := range lines {
 			if i == limit {
 				fmt.Fprintf(out, "    %-12s (%d more lines; type \"show\")\n", "", len(lines)-i)

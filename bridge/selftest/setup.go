@@ -94,7 +94,8 @@ func (s *setup) spawn(program string, arguments ...string) (*hostproto.Conn, err
 	if err != nil {
 		return nil, err
 	}
-	cmd.Cancel, cmd.WaitDelay = input.Close, 20*time.Second
+	cmd.Cancel = input.Close
+	cmd.WaitDelay = 20 * time.Second
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

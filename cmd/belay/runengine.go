@@ -45,7 +45,9 @@ func startEngineIfNone(ctx context.Context, streams *attach.Streams) (*ownEngine
 		ready <- started{call, link}
 	}}
 	if terminal := streams.Console(); terminal != nil {
-		options.In, options.Out, options.Typed = terminal, terminal, true
+		options.In = terminal
+		options.Out = terminal
+		options.Typed = true
 	}
 	go func() { e.ended <- local.Run(life, serveAsChild, options) }()
 	select {

@@ -31,7 +31,8 @@ func init() {
 			// A host that has gone must not kill the engine before it has shut down. Ignoring the signal
 			// would be inherited by every command.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-			options.Home, options.AnswerAt = home, answerAt(host)
+			options.Home = home
+			options.AnswerAt = answerAt(host)
 			e, err := engine.Open(options)
 			if err != nil {
 				return err

@@ -53,7 +53,8 @@ func bundle(plistTemplate, version, app string, programs []string) error {
 		return err
 	}
 	for name, data := range files {
-		path, mode := filepath.Join(app, "Contents", name), os.FileMode(0o644)
+		path := filepath.Join(app, "Contents", name)
+		mode := os.FileMode(0o644)
 		if strings.HasPrefix(name, "MacOS/") {
 			mode = 0o755
 		}

@@ -35,7 +35,8 @@ func main() {
 }
 
 func report(events io.Reader, hideSkips bool) map[string]int {
-	counts, output := map[string]int{}, map[event]string{}
+	counts := map[string]int{}
+	output := map[event]string{}
 	for decoder := json.NewDecoder(events); ; {
 		var e event
 		if decoder.Decode(&e) != nil {

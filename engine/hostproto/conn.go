@@ -270,7 +270,8 @@ func (c *Conn) reply(ctx context.Context, id json.RawMessage, result any, err er
 		answer.Result, err = json.Marshal(result)
 	}
 	if err != nil {
-		answer.Result, answer.Error = nil, &Error{CodeRefused, err.Error()}
+		answer.Result = nil
+		answer.Error = &Error{CodeRefused, err.Error()}
 		if refusal, ok := errors.AsType[*Error](err); ok {
 			answer.Error.Code = refusal.Code
 		}

@@ -150,7 +150,8 @@ func (c *callPieces) add(piece openai.ChatCompletionChunkChoiceDeltaToolCall) {
 			c.latest = map[int64]*partialCall{}
 		}
 		call = &partialCall{Call: exchange.Call{ID: piece.ID}}
-		c.calls, c.latest[piece.Index] = append(c.calls, call), call
+		c.calls = append(c.calls, call)
+		c.latest[piece.Index] = call
 	}
 	if piece.Function.Name != "" {
 		call.Name = piece.Function.Name

@@ -52,7 +52,8 @@ func Once(
 	var h head
 	call := func(name string, arguments any) {
 		encoded, _ := json.Marshal(arguments) // JSON already, or made of strings and numbers
-		reply, h = link.call(ctx, tool.Prefix+strings.TrimPrefix(name, tool.Prefix), encoded, nil), head{}
+		reply = link.call(ctx, tool.Prefix+strings.TrimPrefix(name, tool.Prefix), encoded, nil)
+		h = head{}
 		_ = json.Unmarshal(reply.Head, &h) // a field of another type is not one that matters here
 	}
 	var bounded struct{ WaitMs *int }

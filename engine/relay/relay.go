@@ -38,7 +38,8 @@ func Serve(ctx context.Context, token string, in io.ReadCloser, out io.WriteClos
 }
 
 func serve(ctx context.Context, token string, in io.ReadCloser, out io.WriteCloser, beforeCall func()) error {
-	link, client := newLink(token), &clientWriter{WriteCloser: out}
+	link := newLink(token)
+	client := &clientWriter{WriteCloser: out}
 	defer link.close()
 	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
 	server := mcp.NewServer(&mcp.Implementation{

@@ -27,7 +27,8 @@ func ServeStdio(ctx context.Context, token string) error {
 		return err
 	}
 	// NewFile sees whether a file is non-blocking. The output is too, if it is the same socket as the input.
-	in, out := os.NewFile(uintptr(syscall.Stdin), "stdin"), os.NewFile(uintptr(syscall.Stdout), "stdout")
+	in := os.NewFile(uintptr(syscall.Stdin), "stdin")
+	out := os.NewFile(uintptr(syscall.Stdout), "stdout")
 	// This waits for the first call, so that it does not delay the list of tools.
 	return serve(ctx, token, in, out, sync.OnceFunc(func() {
 		runtime.GOMAXPROCS(1)

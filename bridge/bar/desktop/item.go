@@ -62,7 +62,8 @@ type menuItem struct {
 
 func (m *menuItem) SetMenu(menu bar.Menu) {
 	if m.icon == nil || m.look != menu.Look {
-		m.look, m.icon = menu.Look, icon.Status(menu.Look)
+		m.look = menu.Look
+		m.icon = icon.Status(menu.Look)
 	}
 	lines := make([]statusitem.Line, len(menu.Items))
 	for i, item := range menu.Items {

@@ -70,8 +70,10 @@ func carabiner(p point, open bool) float64 {
 	sin, cos := math.Sincos(tilt)
 	p = point{p.x*cos + p.y*sin, p.y*cos - p.x*sin}
 	// Two bends share the spine on the left; the gate joins their other ends.
-	top, bottom := point{0, -0.38}, point{narrow - wide, 0.56}
-	nose, hinge := point{top.x + wide, top.y}, point{bottom.x + narrow, bottom.y}
+	top := point{0, -0.38}
+	bottom := point{narrow - wide, 0.56}
+	nose := point{top.x + wide, top.y}
+	hinge := point{bottom.x + narrow, bottom.y}
 	if open {
 		nose = point{-0.08, -0.2}
 	}

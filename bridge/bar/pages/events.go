@@ -35,7 +35,8 @@ var kinds = map[objc.Kind]string{
 func (b *browser) report(name string, from *page, event objc.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	gone, full := b.pages[name] != from, len(b.outbox) >= maxWaiting
+	gone := b.pages[name] != from
+	full := len(b.outbox) >= maxWaiting
 	// Cutting an address short could change whose it seems to be.
 	if event.Answer != nil && (gone || full || len(b.asks) >= maxWaiting || len(event.URL) > maxText) {
 		event.Answer(false, "")

@@ -52,7 +52,8 @@ func addPattern(to *[]pattern, text string) {
 
 // with returns a copy that has more of the owner's patterns.
 func (s secretPatterns) with(own []SensitivePattern) secretPatterns {
-	s.always, s.certain = slices.Clip(s.always), slices.Clip(s.certain)
+	s.always = slices.Clip(s.always)
+	s.certain = slices.Clip(s.certain)
 	for _, p := range own {
 		parts := strings.Split(p.Pattern, "/")
 		if parts[0] == "" || slices.Contains(parts, "vendor") || slices.ContainsFunc(parts, isDependencyName) {

@@ -122,6 +122,8 @@ func (r Result) OnlyUnseen() Result {
 		delete(fields, aboutBody)
 	}
 	maps.Copy(fields, r.Unseen.Fields)
-	r.Fields, r.Body, r.Unseen = fields, r.Unseen.Body, nil
+	r.Fields = fields
+	r.Body = r.Unseen.Body
+	r.Unseen = nil
 	return r
 }

@@ -13,7 +13,8 @@ type Setting struct{ Key, Value string }
 
 // Kind returns the key with * in place of its subsection, as in remote.*.url.
 func (s Setting) Kind() string {
-	first, last := strings.IndexByte(s.Key, '.'), strings.LastIndexByte(s.Key, '.')
+	first := strings.IndexByte(s.Key, '.')
+	last := strings.LastIndexByte(s.Key, '.')
 	if first == last {
 		return s.Key
 	}

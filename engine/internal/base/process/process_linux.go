@@ -15,7 +15,8 @@ func describe(pid int) (name string, parent int, err error) {
 	}
 	// The name is in parentheses, and may hold some itself.
 	stat := string(data)
-	from, to := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	from := strings.IndexByte(stat, '(')
+	to := strings.LastIndexByte(stat, ')')
 	var state string
 	if _, err := fmt.Sscan(stat[to+1:], &state, &parent); err != nil {
 		return "", 0, err

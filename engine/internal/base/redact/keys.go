@@ -38,7 +38,8 @@ func privateKeys(s string, replacement func(string) string) (string, int) {
 		if begins(i) {
 			to = min(to, from+maxKey)
 		} else {
-			from, to = max(kept, fences[i][0]-maxKey), fences[i][0]
+			from = max(kept, fences[i][0]-maxKey)
+			to = fences[i][0]
 		}
 		if blanked := replaceKey(s[from:to], closed, replacement); blanked != s[from:to] {
 			out.WriteString(s[kept:from] + blanked)

@@ -70,7 +70,8 @@ func Check(ctx context.Context, db *sql.DB) error {
 // Repair replaces a damaged database with a new one that holds every row that can still be read, and reports whether
 // there was any. The old files are then in the folder aside. If it fails, the damaged database is still in place.
 func Repair(ctx context.Context, path, aside string) (recovered bool, err error) {
-	old, next := filepath.Join(aside, filepath.Base(path)), path+".next"
+	old := filepath.Join(aside, filepath.Base(path))
+	next := path + ".next"
 	for _, suffix := range []string{"", "-wal"} {
 		if err := os.Link(path+suffix, old+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return false, err
@@ -207,7 +208,8 @@ func copyRows(ctx context.Context, old *sql.DB, tx *sql.Tx, table, order string)
 	}
 	defer func() { _ = rows.Close() }()
 	columns, _ := rows.Columns() // fails only once the rows are closed
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
+	values := make([]any, len(columns))
+	targets := make([]any, len(columns))
 	for i := range values {
 		targets[i] = &values[i]
 	}

@@ -90,8 +90,13 @@ func (t *tree) start(top unix.Stat_t) {
 		return
 	}
 	file := os.NewFile(uintptr(fd), "inotify")
-	s.file, s.fd, s.top, s.buffer = file, fd, top, make([]byte, 32<<10)
-	s.byWatch, s.byPath, s.unwatched = map[int32]*folder{}, map[string]*folder{}, map[string]bool{}
+	s.file = file
+	s.fd = fd
+	s.top = top
+	s.buffer = make([]byte, 32<<10)
+	s.byWatch = map[int32]*folder{}
+	s.byPath = map[string]*folder{}
+	s.unwatched = map[string]bool{}
 	s.listening.Go(func() { t.listen(file) })
 	t.watchAgain(map[string]bool{"": true})
 }
@@ -121,7 +126,11 @@ func (t *tree) release() {
 	if file := s.file; file != nil {
 		s.listening.Go(func() { _ = file.Close() }) // the kernel takes milliseconds over it
 	}
-	s.file, s.buffer, s.byWatch, s.byPath, s.unwatched = nil, nil, nil, nil, nil
+	s.file = nil
+	s.buffer = nil
+	s.byWatch = nil
+	s.byPath = nil
+	s.unwatched = nil
 	t.report("", anythingBelow)
 }
 
@@ -148,7 +157,8 @@ func (t *tree) readEvents() {
 		}
 		queued -= n
 		for rest := s.buffer[:n]; len(rest) > 0; {
-			watch, mask := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:])
+			watch := int32(binary.NativeEndian.Uint32(rest))
+			mask := binary.NativeEndian.Uint32(rest[4:])
 			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(rest[12:]))
 			t.handleEvent(watch, mask, string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")), moved)
 			rest = rest[end:]

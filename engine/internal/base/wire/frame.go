@@ -99,7 +99,8 @@ func Read(in *bufio.Reader) (Frame, error) {
 			return Frame{}, errMalformed
 		}
 		end := 4 + int(binary.BigEndian.Uint32(data))
-		f.Parts, data = append(f.Parts, data[4:end:end]), data[end:]
+		f.Parts = append(f.Parts, data[4:end:end])
+		data = data[end:]
 	}
 	return f, nil
 }

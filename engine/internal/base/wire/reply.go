@@ -27,7 +27,9 @@ func NewReply(fields map[string]any, err error) Reply {
 		Message string     `json:"message,omitempty"`
 	}{Status: "ok"}
 	if err != nil {
-		status.Status, status.Code, status.Message = "error", fault.CodeOf(err), err.Error()
+		status.Status = "error"
+		status.Code = fault.CodeOf(err)
+		status.Message = err.Error()
 	}
 	_ = encoder.Encode(status) // only strings
 	if len(fields) > 0 {

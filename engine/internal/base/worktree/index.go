@@ -112,7 +112,8 @@ func (in *index) read(path string) (base string) {
 		return ""
 	}
 	defer func() { _ = file.Close() }()
-	r, idBytes := bufio.NewReaderSize(file, 64<<10), in.newHash().Size()
+	r := bufio.NewReaderSize(file, 64<<10)
+	idBytes := in.newHash().Size()
 	whole := readEntries(r, idBytes, func(name, fixed []byte) {
 		in.objects[maphash.Bytes(nameSeed, norm.NFC.Bytes(name))] = binary.BigEndian.Uint64(fixed[statBytes:])
 	})

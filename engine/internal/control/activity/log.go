@@ -155,11 +155,14 @@ func (l *Log) Flush() error {
 }
 
 func (l *Log) write(rows []row) error {
-	ctx, mac, head := context.Background(), hmac.New(sha256.New, l.key), l.head
+	ctx := context.Background()
+	mac := hmac.New(sha256.New, l.key)
+	head := l.head
 	err := store.Transact(ctx, l.db, func(tx *sql.Tx) error {
 		insert := tx.StmtContext(ctx, l.insert)
 		for _, r := range rows {
-			r.entry.Summary, r.entry.Reason = safeLine(r.entry.Summary), safeLine(r.entry.Reason)
+			r.entry.Summary = safeLine(r.entry.Summary)
+			r.entry.Reason = safeLine(r.entry.Reason)
 			text, err := json.Marshal(r.entry)
 			if err != nil {
 				return err

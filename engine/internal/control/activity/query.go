@@ -188,7 +188,10 @@ func (l *Log) entryOf(row listedRow) (e hostproto.Entry) {
 	}
 	e.Seq, e.Time = row.seq, time.UnixMilli(row.time)
 	if latest.State != "" {
-		e.State, e.EffectState, e.Code, e.Outcome = latest.State, latest.EffectState, latest.Code, latest.Outcome
+		e.State = latest.State
+		e.EffectState = latest.EffectState
+		e.Code = latest.Code
+		e.Outcome = latest.Outcome
 	}
 	fromEarlierRun := row.seq <= l.opened
 	if fromEarlierRun && e.State == "running" {

@@ -63,7 +63,8 @@ func (a *Approver) Ask(ctx context.Context, q Question) (approved bool, err erro
 		return a.ask(ctx, q)
 	}
 	entry := *q.Entry
-	entry.Decision, entry.State = string(policy.Ask), "awaiting_user"
+	entry.Decision = string(policy.Ask)
+	entry.State = "awaiting_user"
 	seq, err := a.log.NoteBeforeChange(entry)
 	if err != nil {
 		return false, notRecorded(err)

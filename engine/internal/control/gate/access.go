@@ -46,10 +46,13 @@ func (a *attempt) lackedAccess(err error) (access session.Access) {
 		access.Permissions = append(access.Permissions, policy.FilesRead)
 	}
 	if facts.Permission == policy.Terminal {
-		access.Shell, access.Switch = a.call.Session.Grant.Shell == "", off == policy.ShellSwitch
+		access.Shell = a.call.Session.Grant.Shell == ""
+		access.Switch = off == policy.ShellSwitch
 	}
 	if lack, ok := errors.AsType[*tool.LacksOrigin](err); ok {
-		access.Origin, access.OriginIsOwn, access.Grants = lack.Origin, lack.IsOwn, lack.Grants
+		access.Origin = lack.Origin
+		access.OriginIsOwn = lack.IsOwn
+		access.Grants = lack.Grants
 	}
 	return access
 }
@@ -59,7 +62,8 @@ func (a *attempt) lackedAccess(err error) (access session.Access) {
 func (g *Gate) watchAccess(
 	s *session.Session, call *tool.Call, facts policy.Tool, also []policy.Permission, revoke func(error),
 ) (stop func()) {
-	subject, shell := *call.Subject, call.Session.Grant.Shell
+	subject := *call.Subject
+	shell := call.Session.Grant.Shell
 	needed := slices.Clone(also)
 	for _, permission := range policy.SandboxPermissions {
 		if facts.StartsPrograms() && slices.Contains(subject.Permissions, permission) {
@@ -67,7 +71,9 @@ func (g *Gate) watchAccess(
 		}
 	}
 	return s.Watch(func() {
-		rules, grant, now := g.Rules.Current(), s.Grant(), subject
+		rules := g.Rules.Current()
+		grant := s.Grant()
+		now := subject
 		now.Permissions = permissionsOf(grant.Permissions)
 		if policy.Admit(rules, &now, facts, needed...).Verdict == policy.Deny || rules.SwitchedOff(facts) != "" ||
 			facts.Permission == policy.Terminal && grant.Shell != shell {

@@ -27,10 +27,12 @@ func (a *attempt) card(q question) hostproto.Request {
 		Reason: a.decision.Reason, Diff: q.evidence.Diff, Unisolated: q.effect.Unisolated,
 	}
 	if len(offer.Grants) > 0 {
-		card.Choices, card.Grants = append(card.Choices, hostproto.ForSession), sentence(offer.Grants)
+		card.Choices = append(card.Choices, hostproto.ForSession)
+		card.Grants = sentence(offer.Grants)
 	}
 	if len(offer.Remember) > 0 {
-		card.Choices, card.Remembers = append(card.Choices, hostproto.Remember), sentence(offer.Remember)
+		card.Choices = append(card.Choices, hostproto.Remember)
+		card.Remembers = sentence(offer.Remember)
 		card.Remembers += ", for every agent from now on"
 	}
 	card.OffersContained = offer.Contained && a.caller.CanContain(a.call.Subject.Folder)

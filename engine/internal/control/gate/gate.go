@@ -170,7 +170,8 @@ func (a *attempt) sensitive() bool { return slices.Contains(a.decision.Classes, 
 // refuse records a call that did not get as far as acting or asking, and returns err.
 func (a *attempt) refuse(err error) error {
 	entry := a.entry()
-	entry.Decision, entry.Code = string(policy.Deny), string(fault.CodeOf(err))
+	entry.Decision = string(policy.Deny)
+	entry.Code = string(fault.CodeOf(err))
 	entry.Reason = a.refusalReason(err)
 	if a.call == nil && a.tool.Needs == tool.NeedsWorkspace {
 		workspace, _ := a.caller.PickWorkspace(a.caller.Workspaces(), a.arguments.WorkspaceID) // there may be none
@@ -190,7 +191,8 @@ func (a *attempt) entry() hostproto.Entry {
 		Rule: a.decision.Rule, Classes: policy.ClassNames(a.decision.Classes),
 	}
 	if a.call != nil {
-		entry.WorkspaceID, entry.Project = a.call.Workspace.ID, a.call.Workspace.Path
+		entry.WorkspaceID = a.call.Workspace.ID
+		entry.Project = a.call.Workspace.Path
 	}
 	if a.plan != nil {
 		entry.Summary = a.plan.Summary

@@ -13,7 +13,8 @@ import (
 
 // planAndDecide plans the call as things stand now, and decides it. A denial is an error.
 func (a *attempt) planAndDecide(ctx context.Context) (err error) {
-	inForce, facts := a.gate.Rules.Current(), a.tool.Policy()
+	inForce := a.gate.Rules.Current()
+	facts := a.tool.Policy()
 	a.plan, a.decision = nil, policy.Decision{}
 	a.call, err = a.newCall(inForce)
 	if err != nil {
@@ -37,7 +38,8 @@ func (a *attempt) planAndDecide(ctx context.Context) (err error) {
 		return err
 	}
 	a.setClassesByCheckpoint(plan)
-	a.plan, a.decision = plan, policy.Decide(inForce, a.call.Subject, facts, &plan.Effect)
+	a.plan = plan
+	a.decision = policy.Decide(inForce, a.call.Subject, facts, &plan.Effect)
 	return a.decision.Err()
 }
 
@@ -96,7 +98,9 @@ func (g *Gate) Explain(
 		Classes:     policy.ClassNames(a.decision.Classes),
 	}
 	if err != nil {
-		e.Decision, e.Reason, e.Code = string(policy.Deny), err.Error(), string(fault.CodeOf(err))
+		e.Decision = string(policy.Deny)
+		e.Reason = err.Error()
+		e.Code = string(fault.CodeOf(err))
 		e.OwnerReason = a.refusalReason(err)
 		if fault.CodeOf(err) == fault.InvalidArgument || e.OwnerReason == "" {
 			e.OwnerReason = e.Reason // here the owner wrote the arguments

@@ -57,7 +57,9 @@ func (a *attempt) startOperation(ctx context.Context, op *operation.Operation) (
 // runOperation asks if it must, records, acts and finishes. It closes shown once the operation has left the queue.
 func (a *attempt) runOperation(op *operation.Operation, shown chan struct{}) {
 	log, entry := a.gate.Activity, a.entry()
-	entry.OperationID, entry.State, entry.EffectState = op.ID, string(operation.Running), string(tool.None)
+	entry.OperationID = op.ID
+	entry.State = string(operation.Running)
+	entry.EffectState = string(tool.None)
 	asks := a.decision.Verdict == policy.Ask
 	if asks {
 		entry.State = string(operation.AwaitingUser)

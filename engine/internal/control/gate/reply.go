@@ -57,7 +57,9 @@ func reply(result tool.Result, err error) wire.Reply {
 		err = &fault.Error{Code: fault.CodeOf(err), Message: message}
 	}
 	r := wire.NewReply(result.Fields, err)
-	r.Body, r.Image, r.ImageType = result.Body, result.Image, result.ImageType
+	r.Body = result.Body
+	r.Image = result.Image
+	r.ImageType = result.ImageType
 	if r.Image != nil && r.ImageType == "" {
 		r.ImageType = "image/png"
 	}

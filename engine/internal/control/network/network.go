@@ -127,7 +127,9 @@ func (g *guard) watch(changed <-chan struct{}) {
 
 func (g *guard) Record(d policy.Destination, command string, decision policy.Decision) error {
 	entry := g.entry(d, command)
-	entry.Decision, entry.Code, entry.Rule = string(decision.Verdict), string(decision.Code), decision.Rule
+	entry.Decision = string(decision.Verdict)
+	entry.Code = string(decision.Code)
+	entry.Rule = decision.Rule
 	if decision.Verdict == policy.Deny {
 		cause, _, _ := strings.Cut(decision.Reason, "; ") // the rest is advice for the agent
 		entry.Reason = strings.Replace(cause, "the owner blocks", "you block", 1)

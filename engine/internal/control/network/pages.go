@@ -35,7 +35,8 @@ type pagesGuard struct {
 
 // Decide gives the strictest answer of the browser's folders, since one browser serves them all.
 func (g pagesGuard) Decide(d policy.Destination) policy.Decision {
-	rules, folders := g.Rules.Current(), g.pages.Folders()
+	rules := g.Rules.Current()
+	folders := g.pages.Folders()
 	decision := g.guard.Decide(d)
 	if decision.Precedence == policy.BySession {
 		return decision

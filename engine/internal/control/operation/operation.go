@@ -92,7 +92,11 @@ func (o *Operation) Revoke(why error) { o.cancel(why) }
 func (o *Operation) Finish(result tool.Result, err error, record func(State, tool.EffectState, error)) {
 	cause := context.Cause(o.Context)
 	o.mu.Lock()
-	o.state, o.requestID, o.report, o.result, o.err = Failed, "", nil, result, err
+	o.state = Failed
+	o.requestID = ""
+	o.report = nil
+	o.result = result
+	o.err = err
 	switch {
 	case fault.CodeOf(err) == fault.OutcomeUnknown:
 		o.state, o.effect = OutcomeUnknown, tool.Unknown
@@ -136,7 +140,12 @@ func (o *Operation) Wait(ctx context.Context, limit time.Duration, early bool) {
 // Report returns the operation as it stands.
 func (o *Operation) Report() (tool.Result, error) {
 	o.mu.Lock()
-	state, effect, requestID, report, result, err := o.state, o.effect, o.requestID, o.report, o.result, o.err
+	state := o.state
+	effect := o.effect
+	requestID := o.requestID
+	report := o.report
+	result := o.result
+	err := o.err
 	o.mu.Unlock()
 	if report != nil {
 		result = report()
@@ -146,10 +155,13 @@ func (o *Operation) Report() (tool.Result, error) {
 	if (state == Running || state == AwaitingUser) && o.Context.Err() != nil {
 		state = Cancelling
 	} else if state == AwaitingUser {
-		fields["requestId"], fields["next"] = requestID, "the owner is being asked; belay_operation_get waits "+
+		fields["requestId"] = requestID
+		fields["next"] = "the owner is being asked; belay_operation_get waits " +
 			"for the answer"
 	}
-	fields["operationId"], fields["state"], fields["effectState"] = o.ID, state, effect
+	fields["operationId"] = o.ID
+	fields["state"] = state
+	fields["effectState"] = effect
 	result.Fields, result.Redacted = fields, true
 	return result, err
 }

@@ -82,7 +82,8 @@ func (t *Table) Begin(key string, digest [sha256.Size]byte) (op *Operation, fres
 			delete(t.keys, t.keyOrder[0])
 			t.keyOrder = t.keyOrder[1:]
 		}
-		t.keys[key], t.keyOrder = keyed{digest, op.ID}, append(t.keyOrder, key)
+		t.keys[key] = keyed{digest, op.ID}
+		t.keyOrder = append(t.keyOrder, key)
 	}
 	return op, true, nil
 }
@@ -101,7 +102,8 @@ func (o *Operation) ReleaseKey() {
 func (t *Table) moveToFinished(op *Operation, size int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.finished, t.bytes = append(t.finished, finishedEntry{op.ID, size}), t.bytes+size
+	t.finished = append(t.finished, finishedEntry{op.ID, size})
+	t.bytes += size
 	for len(t.finished) > MaxFinished || t.bytes > maxResults && len(t.finished) > 1 {
 		delete(t.byID, t.finished[0].id)
 		t.finished, t.bytes = t.finished[1:], t.bytes-t.finished[0].size

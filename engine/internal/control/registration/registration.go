@@ -91,7 +91,10 @@ func (l *List) Create(asked hostproto.Registration) (hostproto.Registration, err
 		return checked, err
 	}
 	r := record{Registration: checked}
-	r.ID, r.Created, r.Command, r.Args = store.NewID("reg"), time.Now().UTC().Truncate(time.Second), "", nil
+	r.ID = store.NewID("reg")
+	r.Created = time.Now().UTC().Truncate(time.Second)
+	r.Command = ""
+	r.Args = nil
 	if _, builtin := profiles.Agents()[r.Profile]; !builtin {
 		r.Tools, _, _ = l.rules().ProfileTools(r.Profile)
 	}

@@ -27,14 +27,18 @@ func evidenceSize(r *hostproto.Request) int {
 func (q *Queue) Waiting() []hostproto.Request {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	requests, room := make([]hostproto.Request, len(q.waiting)), maxListed
+	requests := make([]hostproto.Request, len(q.waiting))
+	room := maxListed
 	for i, p := range q.waiting {
 		r := p.Request
 		if size := evidenceSize(&r); size <= room || size <= alwaysListed {
 			room -= size
 		} else {
-			r.Diff, r.Details, r.EvidenceLeftOut = "", nil, true
-			r.Grants, r.Remembers = clip.Line(r.Grants, alwaysListed/2), clip.Line(r.Remembers, alwaysListed/2)
+			r.Diff = ""
+			r.Details = nil
+			r.EvidenceLeftOut = true
+			r.Grants = clip.Line(r.Grants, alwaysListed/2)
+			r.Remembers = clip.Line(r.Remembers, alwaysListed/2)
 		}
 		requests[i] = r
 	}

@@ -65,7 +65,8 @@ func (q *Queue) Raise(ctx context.Context, r hostproto.Request, takeAnswer TakeA
 			"the requests that wait for the owner hold %d MiB already; try again when some are answered",
 			MaxEvidence>>20)
 	}
-	r.ID, r.Expires = store.NewID("rq"), time.Now().Add(Lifetime)
+	r.ID = store.NewID("rq")
+	r.Expires = time.Now().Add(Lifetime)
 	p := &Pending{Request: r, queue: q, takeAnswer: takeAnswer, done: make(chan struct{})}
 	ctx, p.release = context.WithDeadlineCause(ctx, r.Expires, ErrExpired)
 	context.AfterFunc(ctx, func() { p.Withdraw(context.Cause(ctx)) })

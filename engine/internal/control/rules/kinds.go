@@ -208,7 +208,8 @@ func restrictions(r *policy.Rules) policy.Rules {
 // clone returns a copy whose lists and maps can be changed.
 func clone(r *policy.Rules) policy.Rules {
 	c := *r
-	c.Switches, c.Folders = cloneMap(r.Switches), cloneMap(r.Folders)
+	c.Switches = cloneMap(r.Switches)
+	c.Folders = cloneMap(r.Folders)
 	for _, l := range listKinds() {
 		l.copyList(&c)
 	}

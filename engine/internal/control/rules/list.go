@@ -136,7 +136,8 @@ func (l list[R]) fill(page *hostproto.RulesPage, r *policy.Rules, folder string)
 	for _, rule := range *l.of(r) {
 		shown := l.show(rule)
 		if shown.Folder == "" || paths.Inside(shown.Folder, folder) || paths.Inside(folder, shown.Folder) {
-			shown.ID, shown.Text = *l.id(&rule), rule.String()
+			shown.ID = *l.id(&rule)
+			shown.Text = rule.String()
 			listed = append(listed, shown)
 		}
 	}

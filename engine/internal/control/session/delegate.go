@@ -17,13 +17,16 @@ func (s *Session) Delegate(other *Session) (*Session, error) {
 		return nil, fault.ScopeDenied.Errorf("work on another's behalf cannot be passed on")
 	}
 	reg := s.Registration
-	reg.Label, reg.Roots = reg.Label+" for "+other.Registration.Label, both(reg.Roots, other.Registration.Roots)
+	reg.Label = reg.Label + " for " + other.Registration.Label
+	reg.Roots = both(reg.Roots, other.Registration.Roots)
 	if !other.Level().AtLeast(s.Level()) {
 		reg.Level = other.Registration.Level
 	}
 	// With the other's process, it is kept out of the terminal in which the other runs.
 	d := s.registry.newSession(s.Life, reg, other.PID)
-	d.delegateOf, d.OnBehalfOf, d.since = s, other, time.Now()
+	d.delegateOf = s
+	d.OnBehalfOf = other
+	d.since = time.Now()
 	release := context.AfterFunc(other.Life, d.End)
 	context.AfterFunc(d.Life, func() { release() })
 	if err := s.registry.add(d); err != nil {

@@ -27,7 +27,9 @@ func (e *Events) Add(kind string, fields tool.Fields) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.last++
-	event["seq"], event["kind"], event["time"] = e.last, kind, time.Now().UTC().Format(time.RFC3339)
+	event["seq"] = e.last
+	event["kind"] = kind
+	event["time"] = time.Now().UTC().Format(time.RFC3339)
 	e.kept = append(e.kept[max(0, len(e.kept)+1-MaxEvents):], event)
 	if e.added != nil {
 		close(e.added)

@@ -60,7 +60,9 @@ func (s *Session) Pair() (*request.Pending, error) {
 func (s *Session) pair(grant hostproto.Grant, yolo bool) {
 	s.setContainedWork(grant.Contained, grant.WorkspaceIDs)
 	s.mu.Lock()
-	s.since, s.grant, s.yolo = time.Now(), grant, yolo
+	s.since = time.Now()
+	s.grant = grant
+	s.yolo = yolo
 	s.announce()
 	s.Events.Add("paired", nil)
 	s.mu.Unlock()
@@ -182,7 +184,8 @@ func (r *Registry) checkGrant(level policy.Level, g hostproto.Grant) (hostproto.
 		g.Shell = ""
 	}
 	g.Contained = g.Contained && level.AtLeast(policy.Develop)
-	g.WorkspaceIDs, g.Permissions = append([]string{}, workspaces...), append([]string{}, permissions...)
+	g.WorkspaceIDs = append([]string{}, workspaces...)
+	g.Permissions = append([]string{}, permissions...)
 	return g, nil
 }
 

@@ -83,9 +83,12 @@ func (s *Session) endIfForgotten() {
 // narrowRemembered takes from a registration's remembered pairing all that is not in a grant.
 func (r *Registry) narrowRemembered(ctx context.Context, registration string, g hostproto.Grant) error {
 	narrow := func(p policy.Pairing) policy.Pairing {
-		p.Permissions, p.Conversations = both(p.Permissions, g.Permissions), both(p.Conversations, g.Conversations)
-		p.Origins, p.Devices = bothOrAny(p.Origins, g.Origins), bothOrAny(p.Devices, g.Devices)
-		p.Packages, p.Contained = bothOrAny(p.Packages, g.Packages), p.Contained && g.Contained
+		p.Permissions = both(p.Permissions, g.Permissions)
+		p.Conversations = both(p.Conversations, g.Conversations)
+		p.Origins = bothOrAny(p.Origins, g.Origins)
+		p.Devices = bothOrAny(p.Devices, g.Devices)
+		p.Packages = bothOrAny(p.Packages, g.Packages)
+		p.Contained = p.Contained && g.Contained
 		if g.Shell == "" || !slices.Contains(p.Permissions, string(policy.Terminal)) {
 			p.Shell = ""
 		}

@@ -25,7 +25,8 @@ type Agent struct {
 func (r *Rig) Launch(reg hostproto.Registration) *Agent {
 	r.T.Helper()
 	relay := exec.Command(reg.Command, reg.Args...)
-	relay.Env, relay.Stderr = []string{"GORACE=atexit_sleep_ms=0"}, &r.log
+	relay.Env = []string{"GORACE=atexit_sleep_ms=0"}
+	relay.Stderr = &r.log
 	client := mcp.NewClient(&mcp.Implementation{Name: "rig", Version: "1"}, nil)
 	session, err := client.Connect(context.Background(), &mcp.CommandTransport{Command: relay}, nil)
 	Must(r.T, err)

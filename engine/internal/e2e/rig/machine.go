@@ -137,12 +137,16 @@ func build(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, args, cgo := filepath.Join(root, ".build", "test"), []string{
+	dir := filepath.Join(root, ".build", "test")
+	args := []string{
 		"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w",
-	}, "0"
+	}
+	cgo := "0"
 	if info, ok := debug.ReadBuildInfo(); ok &&
 		slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		dir, args, cgo = dir+"-race", append(args, "-race"), "1"
+		dir += "-race"
+		args = append(args, "-race")
+		cgo = "1"
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
@@ -157,7 +161,8 @@ func build(name string) (string, error) {
 		return "", err
 	}
 	cmd := exec.Command("go", append(args, "-o", dir, "./cmd/"+name)...)
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "CGO_ENABLED="+cgo)
+	cmd.Dir = root
+	cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}

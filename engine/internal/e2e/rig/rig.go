@@ -61,7 +61,8 @@ func New(t testing.TB, env ...string) *Rig {
 func Prepare(t testing.TB, env ...string) *Rig {
 	t.Helper()
 	r := &Rig{T: t, Root: Scratch(t)}
-	r.User, r.Home = filepath.Join(r.Root, "user"), filepath.Join(r.Root, "state")
+	r.User = filepath.Join(r.Root, "user")
+	r.Home = filepath.Join(r.Root, "state")
 	r.Project = filepath.Join(r.User, "project")
 	Must(t, os.MkdirAll(r.Project, 0o755))
 	r.Env = append([]string{
@@ -88,7 +89,8 @@ func (r *Rig) Command(args ...string) *exec.Cmd {
 		program = Binary(r.T)
 	}
 	cmd := exec.Command(program, args...)
-	cmd.Env, cmd.Dir = append(slices.Clone(r.Env), "BELAY_HOME="+r.Home), r.Project
+	cmd.Env = append(slices.Clone(r.Env), "BELAY_HOME="+r.Home)
+	cmd.Dir = r.Project
 	return cmd
 }
 
@@ -103,7 +105,8 @@ func (r *Rig) Start(projects ...string) {
 		args = append(args, "--project", project)
 	}
 	r.Engine = r.Command(args...)
-	r.Engine.Stderr, r.Engine.WaitDelay = &r.log, time.Second
+	r.Engine.Stderr = &r.log
+	r.Engine.WaitDelay = time.Second
 	in, err := r.Engine.StdinPipe()
 	Must(r.T, err)
 	out, err := r.Engine.StdoutPipe()
@@ -188,7 +191,9 @@ func (r *Rig) Run(program string, args ...string) string {
 	r.T.Helper()
 	cmd := exec.Command(Need(r.T, program), args...)
 	var complaints bytes.Buffer
-	cmd.Env, cmd.Dir, cmd.Stderr = r.Env, r.Project, &complaints
+	cmd.Env = r.Env
+	cmd.Dir = r.Project
+	cmd.Stderr = &complaints
 	out, err := cmd.Output()
 	if err != nil {
 		r.T.Fatalf("%s %q: %v\n%s%s", program, args, err, out, &complaints)

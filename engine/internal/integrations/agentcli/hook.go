@@ -139,20 +139,23 @@ func (h *Hook) readInput(raw json.RawMessage) {
 
 // Write gives an answer in the form that the hook's CLI reads from standard output.
 func (h Hook) Write(out io.Writer, program string, answer HookAnswer) error {
-	reply, specific := table{}, table{"hookEventName": h.event}
+	reply := table{}
+	specific := table{"hookEventName": h.event}
 	_, isGemini := geminiMoments[h.event]
 	switch {
 	case answer.Denial != "" && isGemini:
 		reply["decision"], reply["reason"] = "deny", answer.Denial
 	case answer.Denial != "":
-		specific["permissionDecision"], specific["permissionDecisionReason"] = "deny", answer.Denial
+		specific["permissionDecision"] = "deny"
+		specific["permissionDecisionReason"] = answer.Denial
 	case answer.Allow && h.Moment == WouldAsk && !h.planning:
 		specific["decision"] = table{"behavior": "allow"}
 	case answer.Allow && program == "claude" && !h.planning:
 		// The others have their prompts for these tools turned off in their settings.
 		specific["permissionDecision"] = "allow"
 	case answer.Notice != "":
-		reply["systemMessage"], specific["additionalContext"] = answer.Notice, answer.Notice
+		reply["systemMessage"] = answer.Notice
+		specific["additionalContext"] = answer.Notice
 	}
 	if program == "copilot" {
 		reply = specific

@@ -60,7 +60,9 @@ func Plan(o Options) (*Launch, error) {
 	clis := profiles.Run().CLIs
 	folder := filepath.Join(o.Store, "other-"+shortHash(program))
 	if at := slices.IndexFunc(clis, func(c profiles.AgentCLI) bool { return c.Program == program }); at >= 0 {
-		l.cli, l.Known, l.Label = clis[at], true, clis[at].Name
+		l.cli = clis[at]
+		l.Known = true
+		l.Label = clis[at].Name
 		folder = filepath.Join(o.Store, program)
 		l.SignIn = filepath.Join(folder, "sign-in")
 	}

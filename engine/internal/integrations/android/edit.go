@@ -92,7 +92,8 @@ func (p *Prepared) prepareCreate(kit sdk.SDK) error {
 		return fault.Unsupported.Errorf("no system image for this machine is installed; " +
 			"get one with belay_android_setup_plan or in Belay's Android settings")
 	}
-	p.Image, p.Profile = cmp.Or(p.Image, images[0]), cmp.Or(p.Profile, "pixel_6")
+	p.Image = cmp.Or(p.Image, images[0])
+	p.Profile = cmp.Or(p.Profile, "pixel_6")
 	switch {
 	case !slices.Contains(images, p.Image):
 		return fault.TargetNotFound.Errorf("that image is not installed; these are: %s", strings.Join(images, ", "))

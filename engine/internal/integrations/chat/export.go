@@ -27,7 +27,8 @@ func (f File) SaveIn(folder string) (string, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}
-	path, extension := filepath.Join(folder, f.Name), filepath.Ext(f.Name)
+	path := filepath.Join(folder, f.Name)
+	extension := filepath.Ext(f.Name)
 	for n := 2; ; n++ {
 		file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 		if errors.Is(err, fs.ErrExist) {

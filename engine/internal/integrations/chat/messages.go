@@ -89,7 +89,8 @@ func (c *Chats) messages(id string, from int) ([]Message, error) {
 	if err != nil {
 		return nil, err
 	}
-	messages, turn := make([]Message, len(rows)), c.turns[id]
+	messages := make([]Message, len(rows))
+	turn := c.turns[id]
 	for i, row := range rows {
 		m := &messages[i]
 		if turn != nil && turn.place == from+i {

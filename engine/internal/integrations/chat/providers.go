@@ -197,7 +197,8 @@ func (ps *Providers) key(p Provider) (string, error) {
 }
 
 func (p Provider) checked() (Provider, error) {
-	p.Name, p.Endpoint = strings.TrimSpace(p.Name), strings.TrimRight(strings.TrimSpace(p.Endpoint), "/")
+	p.Name = strings.TrimSpace(p.Name)
+	p.Endpoint = strings.TrimRight(strings.TrimSpace(p.Endpoint), "/")
 	var models []string
 	for _, model := range p.Models[:min(len(p.Models), 10*maxModels)] {
 		model = strings.TrimSpace(model)

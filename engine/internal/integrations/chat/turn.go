@@ -252,7 +252,8 @@ func (t *Turn) finish(err error) error {
 		err = context.Cause(t.ctx)
 		t.answer.State = Stopped
 	} else if err != nil {
-		t.answer.State, t.answer.Problem = Failed, err.Error()
+		t.answer.State = Failed
+		t.answer.Problem = err.Error()
 	}
 	t.Stop(nil)
 	delete(c.turns, outgoing.Conversation.ID)

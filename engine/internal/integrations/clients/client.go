@@ -138,7 +138,8 @@ func (c Client) entry(old splice.Table, argv []string) splice.Table {
 	}
 	entry["command"] = words
 	if !c.OneArray {
-		entry["command"], entry["args"] = words[0], words[1:]
+		entry["command"] = words[0]
+		entry["args"] = words[1:]
 	}
 	_, wasList := old["command"].([]any)
 	if c.SplitsCommand && (wasList || strings.ContainsAny(argv[0], " \t\n'\"\\")) {

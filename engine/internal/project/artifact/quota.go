@@ -35,7 +35,8 @@ func (s *Store) makeRoom(ctx context.Context, session string, size int64) error 
 	if err != nil {
 		return err
 	}
-	excess, pruned := size+max(own-s.quota.session, all-s.quota.all), 0
+	excess := size + max(own-s.quota.session, all-s.quota.all)
+	pruned := 0
 	for ; excess > 0 || count-pruned >= s.quota.count; pruned++ {
 		if pruned == len(stale) {
 			return fault.LimitExceeded.Errorf("no room for another artifact: a session holds %d artifacts and %d MiB "+

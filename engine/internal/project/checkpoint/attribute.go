@@ -15,7 +15,8 @@ func (t *tree) assignToSteps(updates []update, ending *Step) (steps []*step) {
 	if len(t.running) == 0 && !t.used {
 		return nil
 	}
-	byStep, edited := map[*Step][]change{}, t.store.beingEdited()
+	byStep := map[*Step][]change{}
+	edited := t.store.beingEdited()
 	for i := range updates {
 		u := &updates[i]
 		if c, counts := t.changeOf(u); counts && !edited(c.path) {

@@ -74,7 +74,8 @@ func (t *tree) endBackground(session string) {
 	t.mustLock()
 	defer t.unlock()
 	s.mu.Lock()
-	hasPrograms, isLast := slices.ContainsFunc(t.background, its), t.users == 1
+	hasPrograms := slices.ContainsFunc(t.background, its)
+	isLast := t.users == 1
 	s.mu.Unlock()
 	if t.ready.Load() && (hasPrograms || isLast && t.used) {
 		_ = t.checkpoint(s.life, false, nil) // the next one sees the same changes
@@ -115,7 +116,8 @@ func (s *Store) Keeps(root, path string) bool {
 func (t *tree) checkpointBeforeCommand(ctx context.Context) error {
 	s := t.store
 	s.mu.Lock()
-	problem, recent := t.problem, time.Now().Before(t.retryAt)
+	problem := t.problem
+	recent := time.Now().Before(t.retryAt)
 	s.mu.Unlock()
 	if problem != nil && recent {
 		return problem
@@ -176,7 +178,9 @@ func unkeptChange(path string) change {
 
 func (st *Step) open() {
 	t := st.tree
-	st.began, st.unrecorded, t.used = time.Now(), false, true
+	st.began = time.Now()
+	st.unrecorded = false
+	t.used = true
 	t.running = append(slices.DeleteFunc(t.running, func(other *Step) bool { return other == st }), st)
 	st.setBackground(false)
 	t.mark()

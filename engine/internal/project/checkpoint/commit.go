@@ -102,7 +102,9 @@ func (t *tree) find(ctx context.Context, strict bool) (sc *scan, walked bool) {
 	if added := sc.added; sc.dropped && sc.err == nil {
 		sc.closed.close()
 		sc = t.newScan(ctx, strict)
-		sc.ignoreRulesChanged, sc.counted, sc.updates = reconsider, true, make([]update, 0, added)
+		sc.ignoreRulesChanged = reconsider
+		sc.counted = true
+		sc.updates = make([]update, 0, added)
 		sc.all()
 	}
 	return sc, true

@@ -108,7 +108,9 @@ func decodeChanges(root string, stored []byte) (changes []change, err error) {
 	for d.more() {
 		c := change{path: absolute(root, d.name()), before: d.state(), after: d.state()}
 		flags := d.number()
-		c.undone, c.inTrash, c.inPlace = flags&undoneBit != 0, flags&inTrashBit != 0, flags&inPlaceBit != 0
+		c.undone = flags&undoneBit != 0
+		c.inTrash = flags&inTrashBit != 0
+		c.inPlace = flags&inPlaceBit != 0
 		for n := d.number(); n > 0 && d.err == nil; n-- {
 			c.reverses = append(c.reverses, int64(d.number()))
 		}

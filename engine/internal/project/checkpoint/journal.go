@@ -109,7 +109,9 @@ func (in journalImport) add(steps []*step, row journalRow, changes []change) []*
 		root = filepath.Dir(row.path)
 	}
 	st := newStep(kindEdit, Author{Root: root, Session: row.session, Operation: row.operation}, changes)
-	st.time, st.pending, st.heading.Summary = row.time, row.pending, "change "+files.Quoted(relative(root, row.path))
+	st.time = row.time
+	st.pending = row.pending
+	st.heading.Summary = "change " + files.Quoted(relative(root, row.path))
 	if row.reversal && !row.pending {
 		st.kind, st.heading.Summary = kindUndo, "undo"
 	}

@@ -173,7 +173,8 @@ func (t *tree) recover() error {
 	}
 	sc.all()
 	return t.commit(sc, func() (steps []*step) {
-		from, until := was.Scanned.Add(-2*time.Second).UnixNano(), lastWriteTime(sc.updates, alive)
+		from := was.Scanned.Add(-2 * time.Second).UnixNano()
+		until := lastWriteTime(sc.updates, alive)
 		var byCommand, others []change
 		for i := range sc.updates {
 			u := &sc.updates[i]

@@ -63,7 +63,11 @@ func compareItems(a, b *item) int { return paths.Compare(a.path, b.path) }
 
 // leaveAlone takes a path out of the plan.
 func (it *item) leaveAlone(f outcome, why string) {
-	it.to, it.reverses, it.outcome, it.why, it.moves = it.from, nil, f, why, false
+	it.to = it.from
+	it.reverses = nil
+	it.outcome = f
+	it.why = why
+	it.moves = false
 	if it.inTrash() {
 		it.outcome = notInvolved
 	}
@@ -71,7 +75,10 @@ func (it *item) leaveAlone(f outcome, why string) {
 
 // markAlreadyUndone counts a path as taken back with nothing written.
 func (it *item) markAlreadyUndone() {
-	it.to, it.reverses, it.outcome, it.why = it.from, it.seqs, takenBack, ""
+	it.to = it.from
+	it.reverses = it.seqs
+	it.outcome = takenBack
+	it.why = ""
 }
 
 // Plan says what an undo would do, and does nothing.
@@ -97,7 +104,8 @@ func (p *Plan) decide(ctx context.Context) (err error) {
 	spellings := map[string]int{}
 	for _, h := range p.histories(false) {
 		it := &item{history: h}
-		p.items, p.byPath[h.path] = append(p.items, it), it
+		p.items = append(p.items, it)
+		p.byPath[h.path] = it
 		spellings[paths.Fold(h.path)]++
 	}
 	for _, it := range p.items {
@@ -255,7 +263,10 @@ func (p *Plan) findMoves() {
 			delete(wanted, moved.hash)
 			it.markAlreadyUndone()
 			target.markAlreadyUndone()
-			it.from, it.to, it.moves, source = moved, state{}, true, it.path
+			it.from = moved
+			it.to = state{}
+			it.moves = true
+			source = it.path
 			target.to, target.moves = moved, true
 		}
 	}

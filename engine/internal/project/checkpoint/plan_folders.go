@@ -74,10 +74,12 @@ func (p *Plan) ensureFolder(dir string, inside *item, known map[string]string) (
 		why = p.ensureFolder(filepath.Dir(dir), inside, known)
 		if why == "" && planned == nil {
 			planned = &item{history: &history{path: dir, step: inside.step}}
-			p.items, p.byPath[dir] = append(p.items, planned), planned
+			p.items = append(p.items, planned)
+			p.byPath[dir] = planned
 		}
 		if why == "" {
-			planned.from, planned.to = state{}, state{kind: folder, mode: 0o755}
+			planned.from = state{}
+			planned.to = state{kind: folder, mode: 0o755}
 		}
 	}
 	known[dir] = why

@@ -6,7 +6,8 @@ import "slices"
 // The owner gets those only by naming them. An agent's call asks, since its plan names them, and it never
 // gets back what the sandbox has removed.
 func (p *Plan) checkSelfRunning() error {
-	written, kinds := map[string]*item{}, removedSteps
+	written := map[string]*item{}
+	kinds := removedSteps
 	for _, it := range p.items {
 		if it.writes() && it.to.hasContent() && !it.inTrash() {
 			written[it.path] = it

@@ -199,13 +199,19 @@ func (s *Store) describe(ctx context.Context, parts []*step) hostproto.Step {
 	total, undone, pruned := 0, 0, false
 	for _, part := range parts {
 		h := part.heading
-		total, undone, pruned = total+part.total, undone+part.undone, pruned || part.pruned
-		d.Files, d.Path, d.Git = d.Files+h.Files, cmp.Or(h.Path, d.Path), d.Git || h.Git
-		d.NotKept, d.Interrupted = append(d.NotKept, h.NotKept...), d.Interrupted || h.Interrupted
+		total += part.total
+		undone += part.undone
+		pruned = pruned || part.pruned
+		d.Files += h.Files
+		d.Path = cmp.Or(h.Path, d.Path)
+		d.Git = d.Git || h.Git
+		d.NotKept = append(d.NotKept, h.NotKept...)
+		d.Interrupted = d.Interrupted || h.Interrupted
 	}
 	if len(parts) > 1 && !pruned { // a file can be in several
 		if list, err := s.List(ctx, Selection{Operation: st.id}); err == nil {
-			d.Files, d.NotKept = len(list.Files)+list.More, list.NotKept
+			d.Files = len(list.Files) + list.More
+			d.NotKept = list.NotKept
 		}
 	}
 	switch {
@@ -242,7 +248,8 @@ func (s *Store) Projects(ctx context.Context) (projects []hostproto.ReviewProjec
 	for _, r := range rows {
 		p := project(r.root)
 		if r.session.ID != "" && r.session.ID != Owner {
-			r.session.Start, r.session.End = time.UnixMilli(r.first), time.UnixMilli(r.last)
+			r.session.Start = time.UnixMilli(r.first)
+			r.session.End = time.UnixMilli(r.last)
 			p.Sessions = append(p.Sessions, r.session)
 		}
 	}

@@ -249,7 +249,8 @@ func (sc *scan) visitFolderEntry(dir int, u update, n *node, h hints) {
 		}
 		return
 	}
-	u.state, u.quiet = state{kind: folder, mode: u.mode}, u.quiet || wasUnkept
+	u.state = state{kind: folder, mode: u.mode}
+	u.quiet = u.quiet || wasUnkept
 	if !u.old.same(u.state) {
 		sc.updates = append(sc.updates, u)
 	}

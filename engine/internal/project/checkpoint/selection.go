@@ -148,7 +148,8 @@ func (c *chosen) histories(withUndone bool) (all []*history) {
 				h = &history{path: change.path, step: st}
 				byPath[h.path], all = h, append(all, h)
 			}
-			h.changes, h.seqs = append(h.changes, change), append(h.seqs, st.seq)
+			h.changes = append(h.changes, change)
+			h.seqs = append(h.seqs, st.seq)
 		}
 	}
 	slices.SortFunc(all, func(a, b *history) int { return paths.Compare(a.path, b.path) })

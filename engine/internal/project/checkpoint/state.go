@@ -176,7 +176,8 @@ func readPathAt(dir int, name string, limit int64, read reader) (seen diskEntry,
 		if err != nil {
 			return seen, err
 		}
-		seen.state, content = state{kind: link}, bytes.NewReader(target[:n])
+		seen.state = state{kind: link}
+		content = bytes.NewReader(target[:n])
 	case !hasType(stat, unix.S_IFREG) || stat.Size > limit:
 		return seen, nil
 	default:
@@ -190,7 +191,8 @@ func readPathAt(dir int, name string, limit int64, read reader) (seen diskEntry,
 		if err := unix.Fstat(int(opened.Fd()), stat); err != nil || !hasType(stat, unix.S_IFREG) {
 			return seen, err
 		}
-		seen.state, content = state{kind: file, mode: modeOf(stat)}, io.LimitReader(opened, stat.Size)
+		seen.state = state{kind: file, mode: modeOf(stat)}
+		content = io.LimitReader(opened, stat.Size)
 	}
 	seen.hash, seen.size, err = read(content)
 	return seen, err

@@ -99,7 +99,12 @@ func shortened(summary string) string { return clip.Line(summary, 300) }
 // count brings what the row says of its changes up to date.
 func (st *step) count() {
 	h := &st.heading
-	st.total, st.undone, h.Files, h.Path, h.Git, h.NotKept = 0, 0, 0, "", false, nil
+	st.total = 0
+	st.undone = 0
+	h.Files = 0
+	h.Path = ""
+	h.Git = false
+	h.NotKept = nil
 	moved := movedUnkept(st.changes)
 	for _, c := range st.changes {
 		if c.inTrash {

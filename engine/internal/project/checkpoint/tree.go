@@ -135,7 +135,10 @@ func (t *tree) load() error {
 			n.stamp = 0 // a power cut lost the copy
 		}
 	})
-	t.index, t.stale, t.ignoreRulesChanged, t.linked = ix, true, true, map[string]bool{}
+	t.index = ix
+	t.stale = true
+	t.ignoreRulesChanged = true
+	t.linked = map[string]bool{}
 	if git := worktree.GitFolder(t.root); git != "" && !paths.Inside(t.root, git) {
 		t.gitOutside = git
 	}
@@ -158,7 +161,12 @@ func (t *tree) unload() {
 	}
 	// A step that is still listed could not be recorded. Its marker stays, for the next load.
 	t.marker.close(len(t.running) == 0 && t.store.sync() == nil)
-	t.index, t.watcher, t.marker, t.running, t.linked, t.used = nil, nil, nil, nil, nil, false
+	t.index = nil
+	t.watcher = nil
+	t.marker = nil
+	t.running = nil
+	t.linked = nil
+	t.used = false
 }
 
 // update brings the index up to date at some absolute paths alone. If theirs is set, the difference is the

@@ -100,7 +100,8 @@ func (s *Store) lockForUndo(ctx context.Context, sel Selection) (*undoLocks, err
 			l.unlock()
 			return nil, err
 		}
-		l.trees, l.release = append(l.trees, t), append(l.release, t.unlock)
+		l.trees = append(l.trees, t)
+		l.release = append(l.release, t.unlock)
 		if t.ready.Load() {
 			_ = t.checkpoint(ctx, false, nil) // only so that the undo is not taken for the work of others
 		}
@@ -141,7 +142,8 @@ func (p *Plan) record(by Author) (*step, *writing, error) {
 	}
 	by.Root = p.steps[0].root
 	st := newStep(kindUndo, by, changes)
-	st.pending, st.unlisted = true, len(w.writes) == 0
+	st.pending = true
+	st.unlisted = len(w.writes) == 0
 	if err := s.record(st); err != nil {
 		return nil, nil, cannotRecord(err)
 	}
@@ -222,7 +224,8 @@ func (s *Store) finishUndo(st *step) error {
 			at[seq] = map[string]*change{}
 			for _, earlier := range steps {
 				for i, c := range earlier.changes {
-					marked[seq], at[seq][c.path] = earlier, &earlier.changes[i]
+					marked[seq] = earlier
+					at[seq][c.path] = &earlier.changes[i]
 				}
 			}
 		}

@@ -39,7 +39,8 @@ func (w *writing) add(c change, seen diskEntry) {
 		w.byPath = map[string]*write{}
 	}
 	one := &write{change: c, seen: seen}
-	w.writes, w.byPath[c.path] = append(w.writes, one), one
+	w.writes = append(w.writes, one)
+	w.byPath[c.path] = one
 }
 
 func (w *writing) paths() (all []string) {

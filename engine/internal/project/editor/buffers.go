@@ -145,7 +145,8 @@ func (b *Buffers) load(p paths.Path) (Buffer, error) {
 		return saved, nil
 	}
 	buffer.Revision = revisionOf(buffer.Text)
-	buffer.Conflict, buffer.DiskText = diskErr != nil || buffer.base != saved.Revision, &plain
+	buffer.Conflict = diskErr != nil || buffer.base != saved.Revision
+	buffer.DiskText = &plain
 	return buffer, nil
 }
 

@@ -90,22 +90,26 @@ func countBetween(text string, from, to int) int {
 // withContext adds the equal lines around a segment of old and next, unless they are very long.
 func (s segment) withContext(old, next string) segment {
 	const longest = 4 << 10
-	oldEnd, nextEnd := s.oldAt+len(s.old), s.nextAt+len(s.next)
+	oldEnd := s.oldAt + len(s.old)
+	nextEnd := s.nextAt + len(s.next)
 	for range contextLines {
 		before := old[max(s.oldAt-longest, 0):s.oldAt]
 		line := before[strings.LastIndexByte(strings.TrimSuffix(before, "\n"), '\n')+1:]
 		if len(line) < longest && strings.HasSuffix(next[:s.nextAt], line) &&
 			(s.nextAt == len(line) || next[s.nextAt-len(line)-1] == '\n') {
-			s.oldAt, s.nextAt = s.oldAt-len(line), s.nextAt-len(line)
+			s.oldAt -= len(line)
+			s.nextAt -= len(line)
 		}
 		after := old[oldEnd:min(oldEnd+longest, len(old))]
 		line = after[:skipLines(after, 1)]
 		if len(line) < longest && strings.HasPrefix(next[nextEnd:], line) &&
 			(strings.HasSuffix(line, "\n") || nextEnd+len(line) == len(next)) {
-			oldEnd, nextEnd = oldEnd+len(line), nextEnd+len(line)
+			oldEnd += len(line)
+			nextEnd += len(line)
 		}
 	}
-	s.old, s.next = old[s.oldAt:oldEnd], next[s.nextAt:nextEnd]
+	s.old = old[s.oldAt:oldEnd]
+	s.next = next[s.nextAt:nextEnd]
 	return s
 }
 

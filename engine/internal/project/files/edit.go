@@ -26,13 +26,15 @@ func (t Text) Edit(old, next string, all bool) (edited Text, line, count int, er
 		next = strings.ReplaceAll(next, "\r\n", "\n")
 	}
 	if ends == "cr" {
-		old, next = strings.ReplaceAll(old, "\r", "\n"), strings.ReplaceAll(next, "\r", "\n")
+		old = strings.ReplaceAll(old, "\r", "\n")
+		next = strings.ReplaceAll(next, "\r", "\n")
 	}
 	first := strings.Index(plain, old)
 	if first < 0 {
 		return t, 0, 0, fault.InvalidArgument.Errorf("old was not found: %s", invisibleDifference(plain, old))
 	}
-	line, count = 1+strings.Count(plain[:first], "\n"), strings.Count(plain, old)
+	line = 1 + strings.Count(plain[:first], "\n")
+	count = strings.Count(plain, old)
 	if again := strings.Index(plain[first+1:], old); again >= 0 && !all {
 		return t, 0, 0, fault.InvalidArgument.Errorf(
 			"old matches %d times, first on lines %d and %d; add surrounding text so that it matches once",
@@ -129,7 +131,9 @@ func (t Text) EditInOrder(ctx context.Context, edits []Replacement) (edited Text
 		} else if err != nil {
 			return t, 0, 0, fault.CodeOf(err).Errorf("edits[%d]: %v; none was applied", i, err)
 		}
-		edited, line, count = next, min(line, at), count+places
+		edited = next
+		line = min(line, at)
+		count += places
 	}
 	return edited, line, count, nil
 }

@@ -122,7 +122,8 @@ func (part Part) Of(content string) (e Excerpt, err error) {
 		}
 		e = part.head(rest[part.Offset:], false)
 	}
-	e.TotalLines, e.Redacted = total, min(e.Redacted, secrets)
+	e.TotalLines = total
+	e.Redacted = min(e.Redacted, secrets)
 	return e, nil
 }
 

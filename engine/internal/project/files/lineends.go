@@ -83,7 +83,8 @@ type endCopier struct {
 
 // follow goes through the lines of a segment.
 func (c *endCopier) follow(s segment) {
-	oldLeft, nextLeft := countLines(s.old), countLines(s.next)
+	oldLeft := countLines(s.old)
+	nextLeft := countLines(s.next)
 	if len(s.old)+len(s.next) <= maxCompared {
 		done := 0 // old lines
 		for _, h := range hunks(s.old, s.next) {

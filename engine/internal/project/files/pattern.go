@@ -222,7 +222,8 @@ func (p *Pattern) candidates(text []byte, scratch *[]byte, visit func(start, end
 				return
 			}
 		}
-		start, end := at+bytes.LastIndexByte(text[at:found], '\n')+1, len(text)
+		start := at + bytes.LastIndexByte(text[at:found], '\n') + 1
+		end := len(text)
 		if length := bytes.IndexByte(text[found:], '\n'); length >= 0 {
 			end = found + length
 		}

@@ -140,7 +140,9 @@ func Read(ctx context.Context, p paths.Path, part Part) (Excerpt, error) {
 			endsInCR: LineEnds(strings.TrimSuffix(text.Content, "\r")) == "cr",
 		}.read(ctx, part)
 	}
-	e.Encoding, e.LineEnds, e.Size = text.Encoding, LineEnds(text.Content), info.Size()
+	e.Encoding = text.Encoding
+	e.LineEnds = LineEnds(text.Content)
+	e.Size = info.Size()
 	e.Revision = revision(info, data)
 	return e, explain(p, err)
 }
@@ -191,7 +193,9 @@ func (l large) read(ctx context.Context, part Part) (Excerpt, error) {
 	if int64(len(window)) < lead {
 		return Excerpt{}, fault.RevisionConflict.Errorf("the file shrank while it was read; call again")
 	}
-	text, more, secrets := view(window), from-lead+int64(len(window)) < l.size, 0
+	text := view(window)
+	more := from-lead+int64(len(window)) < l.size
+	secrets := 0
 	if !part.Raw {
 		text, secrets = redact.MaskInPlace(text)
 	}
@@ -231,7 +235,8 @@ func (l large) afterLines(ctx context.Context, from int64, n int, limit int64) (
 		}
 		count := bytes.Count(data, []byte{'\n'})
 		if p.lines+count >= n {
-			count, read = n-p.lines, skipLines(view(data), n-p.lines)
+			count = n - p.lines
+			read = skipLines(view(data), n-p.lines)
 		}
 		p.at, p.lines = p.at+int64(read), p.lines+count
 	}

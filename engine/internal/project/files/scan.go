@@ -57,7 +57,11 @@ func fill(fd int, into []byte, offset int64) (n int, err error) {
 }
 
 func (s *scanner) scan(fd int, path string) error {
-	s.path, s.hidesChecked, s.wanted, s.matches, s.invalid = path, false, true, 0, false
+	s.path = path
+	s.hidesChecked = false
+	s.wanted = true
+	s.matches = 0
+	s.invalid = false
 	defer s.releaseMemory()
 	err := s.windows(fd)
 	if s.matches > 0 && s.hides {
@@ -87,7 +91,9 @@ func (s *scanner) reserveMemory(fd int) (size int64, err error) {
 func (s *scanner) releaseMemory() {
 	if s.release != nil {
 		s.release()
-		s.release, s.lowered, s.loweredLine = nil, nil, nil
+		s.release = nil
+		s.lowered = nil
+		s.loweredLine = nil
 	}
 }
 
@@ -218,14 +224,16 @@ func (s *scanner) window(text []byte, from, to, line int) {
 	counted := from
 	visit := func(start, end int) bool {
 		if first && !s.Raw {
-			first, holdsKey = false, keyBoundary.index(text) < len(text)
+			first = false
+			holdsKey = keyBoundary.index(text) < len(text)
 			if holdsKey {
 				return false
 			}
 		}
 		start, end = from+start, from+end
 		if at := s.match(text[start:end]); at >= 0 && s.count() {
-			line, counted = line+bytes.Count(text[counted:start], newline), start
+			line += bytes.Count(text[counted:start], newline)
+			counted = start
 			s.wanted = s.hits.add(s.hit(text, start, end, line, at)) && !s.FilesOnly
 		}
 		return s.ctx.Err() == nil
@@ -236,7 +244,8 @@ func (s *scanner) window(text []byte, from, to, line int) {
 	}
 	// A key's lines are known only by its fences, so the whole window is masked.
 	if masked, changed := s.mask(text); changed {
-		skipped, lines := bytes.Count(text[:from], newline), bytes.Count(text[:to], newline)
+		skipped := bytes.Count(text[:from], newline)
+		lines := bytes.Count(text[:to], newline)
 		from = skipLines(view(masked), skipped)
 		if to == len(text) {
 			to = len(masked)
@@ -282,7 +291,8 @@ func (s *scanner) hit(text []byte, start, end, line, at int) Hit {
 		}
 		if end+1 < len(text) {
 			next, _, _ := bytes.Cut(text[end+1:], newline)
-			hit.After, end = append(hit.After, s.shown(next, 0)), end+1+len(next)
+			hit.After = append(hit.After, s.shown(next, 0))
+			end = end + 1 + len(next)
 		}
 	}
 	return hit

@@ -37,7 +37,8 @@ func segments(old, next string, equalLines int) iter.Seq[segment] {
 				oldSize, nextSize = oldSize+equal, nextSize+equal
 			} else { // a very long change does not take in the equal end of the texts
 				equal := min(tail, len(old)-oldAt, len(next)-nextAt)
-				oldSize, nextSize = min(oldSize, len(old)-oldAt-equal), min(nextSize, len(next)-nextAt-equal)
+				oldSize = min(oldSize, len(old)-oldAt-equal)
+				nextSize = min(nextSize, len(next)-nextAt-equal)
 			}
 			if !yield(segment{old[oldAt : oldAt+oldSize], next[nextAt : nextAt+nextSize], oldAt, nextAt}) {
 				return
@@ -75,16 +76,21 @@ func sameLinesAtEnd(a, b string) int {
 // It looks in a window that grows, and if the last has no such run, it returns that window.
 func differingLines(old, next string) (oldSize, nextSize int, found bool) {
 	for window := firstWindow; ; window *= 8 {
-		oldStarts, nextStarts := lineStarts(old, window), lineStarts(next, window)
+		oldStarts := lineStarts(old, window)
+		nextStarts := lineStarts(next, window)
 		firstLineOf := map[string]int{}
 		for i := len(oldStarts) - 1 - sameRun; i >= 0; i-- {
 			firstLineOf[old[oldStarts[i]:oldStarts[i+sameRun]]] = i
 		}
-		oldSize, nextSize = oldStarts[len(oldStarts)-1], nextStarts[len(nextStarts)-1]
+		oldSize = oldStarts[len(oldStarts)-1]
+		nextSize = nextStarts[len(nextStarts)-1]
 		fewest := 2 * window
 		for j := 0; j+sameRun < len(nextStarts) && j < fewest; j++ {
 			if i, same := firstLineOf[next[nextStarts[j]:nextStarts[j+sameRun]]]; same && i+j < fewest {
-				oldSize, nextSize, fewest, found = oldStarts[i], nextStarts[j], i+j, true
+				oldSize = oldStarts[i]
+				nextSize = nextStarts[j]
+				fewest = i + j
+				found = true
 			}
 		}
 		found = found || oldSize == len(old) && nextSize == len(next)

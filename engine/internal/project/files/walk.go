@@ -151,7 +151,8 @@ func (w *walk) take(finished bool) (work, bool) {
 		w.more.Wait()
 	}
 	next := w.stack[len(w.stack)-1]
-	w.stack, w.busy = w.stack[:len(w.stack)-1], w.busy+1
+	w.stack = w.stack[:len(w.stack)-1]
+	w.busy++
 	return next, true
 }
 

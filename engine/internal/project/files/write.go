@@ -77,7 +77,8 @@ func nextPrefix(name string) string { return ".belay-" + RevisionOf([]byte(name)
 
 // RemoveTemporaryFiles removes the new files of Writes to these real paths that were killed before their rename.
 func RemoveTemporaryFiles(real ...string) {
-	folders, prefixes := map[string]bool{}, map[string]bool{}
+	folders := map[string]bool{}
+	prefixes := map[string]bool{}
 	for _, path := range real {
 		folder, name := filepath.Split(path)
 		folders[folder], prefixes[folder+nextPrefix(name)] = true, true

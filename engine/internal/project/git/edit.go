@@ -90,7 +90,8 @@ func (r *Repo) TryConfig(ctx context.Context, commands ...[]string) (edit Config
 	if err != nil {
 		return edit, err
 	}
-	edit.Added, edit.Removed = without(after, before), without(before, after)
+	edit.Added = without(after, before)
+	edit.Removed = without(before, after)
 	edit.after, err = os.ReadFile(filepath.Join(scratch.Top, "config"))
 	return edit, err
 }

@@ -197,7 +197,8 @@ func renamed(text string) []string {
 	if !ok {
 		return []string{unquote(text)}
 	}
-	opening, closing := strings.LastIndexByte(before, '{'), strings.IndexByte(after, '}')
+	opening := strings.LastIndexByte(before, '{')
+	closing := strings.IndexByte(after, '}')
 	if opening < 0 || closing < 0 {
 		return []string{unquote(before), unquote(after)}
 	}

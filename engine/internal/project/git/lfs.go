@@ -77,7 +77,8 @@ func (r *Repo) smallBlobs(ctx context.Context, ids []string) (map[string]string,
 		header, content, _ := strings.Cut(rest, "\n")
 		id, sizeText, _ := strings.Cut(header, " ")
 		size, _ := strconv.Atoi(sizeText)
-		blobs[id], rest = content[:min(size, len(content))], content[min(size+1, len(content)):]
+		blobs[id] = content[:min(size, len(content))]
+		rest = content[min(size+1, len(content)):]
 	}
 	return blobs, err
 }

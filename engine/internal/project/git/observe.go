@@ -44,7 +44,9 @@ var (
 // Observe prepares `git args…`, where args starts with status, diff, log or show, to run in the real folder
 // dir. The caller has checked the options against a list of permitted ones, and has unbundled short ones.
 func (r *Repo) Observe(ctx context.Context, dir string, args []string) (*Observation, error) {
-	verb, own, operands := args[0], args[1:], []string(nil)
+	verb := args[0]
+	own := args[1:]
+	operands := []string(nil)
 	if at := slices.Index(own, "--"); at >= 0 {
 		own, operands = own[:at], own[at+1:]
 	}

@@ -33,7 +33,8 @@ func (r *Repo) Patch(ctx context.Context, d Diff, limit int) (Patch, error) {
 	if err != nil && !out.full {
 		return Patch{}, err
 	}
-	patch.Text, patch.Cut = out.text.String(), out.full
+	patch.Text = out.text.String()
+	patch.Cut = out.full
 	return patch, nil
 }
 

@@ -154,7 +154,10 @@ func (r *Repo) start(ctx context.Context, c command, stderr io.Writer) error {
 		argv = slices.Concat(prefix, argv)
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = r.Top, c.env, c.out, stderr
+	cmd.Dir = r.Top
+	cmd.Env = c.env
+	cmd.Stdout = c.out
+	cmd.Stderr = stderr
 	if c.input != "" {
 		cmd.Stdin = strings.NewReader(c.input)
 	}

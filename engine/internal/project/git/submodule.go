@@ -58,7 +58,8 @@ func (r *Repo) RecordedSubmodules(ctx context.Context) (recorded []Submodule, _ 
 // running itself there under each one's own config, so they are opened one by one instead.
 func (r *Repo) DirtySubmodules(ctx context.Context, within ...string) (dirty []string, _ error) {
 	for _, s := range r.Submodules(ctx) {
-		path, ignore := r.Abs(s.Path), r.config.get("submodule."+s.Name+".ignore")
+		path := r.Abs(s.Path)
+		ignore := r.config.get("submodule." + s.Name + ".ignore")
 		if !paths.InsideAny(within, path) ||
 			ignore == "all" || ignore == "dirty" || !files.Exists(filepath.Join(path, ".git")) {
 			continue

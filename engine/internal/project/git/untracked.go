@@ -42,7 +42,8 @@ func (r *Repo) Untracked(ctx context.Context, within string, limit int) (Patch, 
 		}
 		patch.Files++
 	}
-	patch.Text, patch.Cut = out.text.String(), out.full
+	patch.Text = out.text.String()
+	patch.Cut = out.full
 	return patch, nil
 }
 

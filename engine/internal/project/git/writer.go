@@ -99,7 +99,8 @@ func (w *Writer) confine(uses Uses) (overrides config, err error) {
 			overrides.set(s.key, "false")
 		}
 	}
-	hooks, commands := r.hooks(uses), r.sandboxedCommands(uses)
+	hooks := r.hooks(uses)
+	commands := r.sandboxedCommands(uses)
 	for _, name := range r.config.subsections("hook") {
 		if commands.get("hook."+name+".command") == "" {
 			overrides.set("hook."+name+".enabled", "false")
@@ -123,7 +124,8 @@ func (w *Writer) confine(uses Uses) (overrides config, err error) {
 		case "hook.*.command":
 			line += ` "$@"`
 		case "filter.*.clean", "filter.*.smudge":
-			line, tail = strings.NewReplacer("%%", "%", "%f", `"$1"`).Replace(line), " %f"
+			line = strings.NewReplacer("%%", "%", "%f", `"$1"`).Replace(line)
+			tail = " %f"
 		}
 		script, err := w.script("command-"+strconv.Itoa(i), inside, "/bin/sh", "-c", line, "sh")
 		if err != nil {

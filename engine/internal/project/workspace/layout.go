@@ -61,7 +61,8 @@ func Open(db *sql.DB, changed func()) (*Layout, error) {
 
 func (s *snapshot) clone() *snapshot {
 	next := &snapshot{Known: slices.Clone(s.Known)}
-	next.Selected, next.Projects = s.Selected, append([]hostproto.Project{}, s.Projects...)
+	next.Selected = s.Selected
+	next.Projects = append([]hostproto.Project{}, s.Projects...)
 	for i := range next.Projects {
 		next.Projects[i].Workspaces = slices.Clone(next.Projects[i].Workspaces)
 	}

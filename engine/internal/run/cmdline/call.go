@@ -40,7 +40,8 @@ func (r *reader) call(c *syntax.CallExpr) (sure bool) {
 	opaque := len(c.Assigns) > 0
 	for _, arg := range c.Args {
 		word, literal := r.word(arg)
-		argv, opaque = append(argv, word), opaque || !literal
+		argv = append(argv, word)
+		opaque = opaque || !literal
 	}
 	if len(argv) == 0 {
 		r.add([]string{r.source(c)}, true)

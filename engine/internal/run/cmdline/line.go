@@ -191,7 +191,8 @@ func (r *reader) binary(c *syntax.BinaryCmd) (sure bool) {
 	default:
 		r.subshell(func() { r.statement(c.X) })
 		r.statement(c.Y) // Zsh runs the end of a pipeline itself, and Bash does not
-		r.uncertain, r.dir = r.uncertain || r.dir != before, before
+		r.uncertain = r.uncertain || r.dir != before
+		r.dir = before
 	}
 	return true
 }

@@ -53,7 +53,8 @@ func ClassEnd(pattern string, i int) int {
 // Anchor moves a pattern's leading plain names onto its base.
 func Anchor(base string, names []string) (string, []string) {
 	for len(names) > 0 && !strings.ContainsAny(names[0], wildcards) {
-		base, names = filepath.Join(base, names[0]), names[1:]
+		base = filepath.Join(base, names[0])
+		names = names[1:]
 	}
 	return base, names
 }

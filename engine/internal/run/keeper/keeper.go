@@ -66,12 +66,14 @@ func Texts(raw [][]byte) (texts []string) {
 func Run() error {
 	syscall.CloseOnExec(lineFD)
 	line := os.NewFile(lineFD, "line")
-	in, out := json.NewDecoder(line), json.NewEncoder(line)
+	in := json.NewDecoder(line)
+	out := json.NewEncoder(line)
 	var order StartRequest
 	if err := in.Decode(&order); err != nil {
 		return err
 	}
-	children, stop := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	children := make(chan os.Signal, 1)
+	stop := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 	// Catching these also resets them for the program, should the engine have been started under nohup.
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)

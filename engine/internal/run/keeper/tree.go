@@ -86,7 +86,8 @@ func descendantsOf(children map[int][]int, roots ...int) (found []int) {
 	for queue := roots; len(queue) > 0; queue = queue[1:] {
 		next := children[queue[0]]
 		delete(children, queue[0]) // a table read while ids are reused could hold a cycle
-		found, queue = append(found, next...), append(queue, next...)
+		found = append(found, next...)
+		queue = append(queue, next...)
 	}
 	return found
 }

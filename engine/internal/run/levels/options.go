@@ -34,7 +34,8 @@ func parse(rule *profiles.Reading, args []string) (*parsed, error) {
 		var err error
 		switch {
 		case arg == "--":
-			p.dashes, p.operands = len(p.operands), append(p.operands, args...)
+			p.dashes = len(p.operands)
+			p.operands = append(p.operands, args...)
 			return p, nil
 		case len(arg) < 2 || arg[0] != '-':
 			p.operands = append(p.operands, arg)
@@ -53,7 +54,9 @@ func parse(rule *profiles.Reading, args []string) (*parsed, error) {
 			if len(args) == 0 {
 				return nil, fmt.Errorf("%s lacks its value", last.name)
 			}
-			last.value, last.hasValue, args = args[0], true, args[1:]
+			last.value = args[0]
+			last.hasValue = true
+			args = args[1:]
 		}
 	}
 	return p, nil
@@ -115,12 +118,15 @@ func (o option) words(rule *profiles.Reading) []string {
 func parseFind(rule *profiles.Reading, args []string) (*parsed, error) {
 	p := &parsed{}
 	for len(args) > 0 && !strings.HasPrefix(args[0], "-") && !has(rule.Flags, args[0]) {
-		p.operands, args = append(p.operands, args[0]), args[1:]
+		p.operands = append(p.operands, args[0])
+		args = args[1:]
 	}
 	for ; len(args) > 0; args = args[1:] {
 		o := option{name: args[0]}
 		if needsValue(rule, o.name) && len(args) > 1 {
-			o.value, o.hasValue, args = args[1], true, args[1:]
+			o.value = args[1]
+			o.hasValue = true
+			args = args[1:]
 		} else if !has(rule.Flags, o.name) {
 			return nil, notPermitted(o.name)
 		}

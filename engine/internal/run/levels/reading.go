@@ -41,7 +41,9 @@ func (l *List) Read(name string, args []string) (*ReadOnlyCommand, error) {
 		if at < 0 {
 			return nil, fmt.Errorf("%s is not one of its reading forms", args[0])
 		}
-		r.Reading, r.Args, args = rules[at], []string{args[0]}, args[1:]
+		r.Reading = rules[at]
+		r.Args = []string{args[0]}
+		args = args[1:]
 	}
 	var p *parsed
 	var err error

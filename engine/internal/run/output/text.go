@@ -35,7 +35,9 @@ func New(keep int) *Text { return &Text{keep: max(keep, headSize)} }
 
 // Begin starts a section, such as one command's output, on a new line, and returns its position.
 func (t *Text) Begin() int64 {
-	t.partial, t.escape, t.head = nil, escape{}, nil
+	t.partial = nil
+	t.escape = escape{}
+	t.head = nil
 	if n := len(t.buf); n > 0 && t.buf[n-1] != '\n' {
 		t.buf = append(t.buf, '\n')
 	}

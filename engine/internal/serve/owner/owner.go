@@ -56,7 +56,8 @@ func AutoStart(p *area.Parts) (*bool, error) {
 }
 
 func (o owner) listWorkspaces() []hostproto.Workspace {
-	inForce, listed := o.Rules.Current(), []hostproto.Workspace{}
+	inForce := o.Rules.Current()
+	listed := []hostproto.Workspace{}
 	for _, space := range o.Layout.Workspaces() {
 		listed = append(listed, hostproto.Workspace{
 			ID: space.ID, Name: space.Name, Path: space.Path, Mode: string(inForce.Mode(space.Path)),

@@ -31,7 +31,8 @@ func (o owner) page(_ context.Context, in inWorkspace) (hostproto.RulesPage, err
 	if err != nil {
 		return hostproto.RulesPage{}, err
 	}
-	inForce, place := o.Rules.Current(), cmp.Or(folder, anyFolder)
+	inForce := o.Rules.Current()
+	place := cmp.Or(folder, anyFolder)
 	m := pageMaker{
 		rules: inForce, tools: o.Gate.Tools(), unisolated: !o.Launcher.Isolated() || !inForce.Sandboxed(place),
 		subject: &policy.Subject{

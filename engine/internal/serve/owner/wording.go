@@ -9,7 +9,8 @@ import (
 
 // answerSentence says what the owner did with a request.
 func answerSentence(request hostproto.Request, answer hostproto.Answer) string {
-	choice, name := answer.Choice, hostproto.SessionName(request.Label, request.Number)
+	choice := answer.Choice
+	name := hostproto.SessionName(request.Label, request.Number)
 	switch {
 	case request.Kind == hostproto.KindCall && (choice == hostproto.Deny || choice == hostproto.Once):
 		return "" // the call's own entry says so

@@ -84,12 +84,15 @@ func describe(out *bytes.Buffer, t *tool.Tool) {
 func arguments(out *bytes.Buffer, object *tool.Schema, indent string) {
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
 		property := object.Properties[name]
-		label, kind, inner := "`"+name+"`", property.Type, property
+		label := "`" + name + "`"
+		kind := property.Type
+		inner := property
 		if slices.Contains(object.Required, name) {
 			label = "**" + label + "**"
 		}
 		if property.Items != nil {
-			kind, inner = "array of "+property.Items.Type, property.Items
+			kind = "array of " + property.Items.Type
+			inner = property.Items
 		}
 		if inner.Enum != nil {
 			kind += ": `" + strings.Join(inner.Enum, "`, `") + "`"

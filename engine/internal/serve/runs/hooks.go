@@ -71,7 +71,8 @@ func (r *run) beforeTool(ctx context.Context, hook agentcli.Hook) (agentcli.Hook
 		return agentcli.HookAnswer{}, nil
 	}
 	decision := r.decide(call)
-	entry.Decision, entry.Rule = string(decision.Verdict), decision.Rule
+	entry.Decision = string(decision.Verdict)
+	entry.Rule = decision.Rule
 	entry.Classes = policy.ClassNames(decision.Classes)
 	err := decision.Err()
 	if decision.Verdict == policy.Ask {

@@ -135,6 +135,8 @@ func (r *run) listChanges(report *hostproto.RunReport) error {
 	for _, file := range list.Files {
 		*byChange[file.Change] = append(*byChange[file.Change], file.Path)
 	}
-	report.More, report.Git, report.NotKept = list.More, list.Git, list.NotKept
+	report.More = list.More
+	report.Git = list.Git
+	report.NotKept = list.NotKept
 	return nil
 }

@@ -130,7 +130,8 @@ func (r *run) tell(event hostproto.RunEvent) {
 
 // plan checks a request, and works out all that its card shows.
 func (r *run) plan(request hostproto.RunRequest) (err error) {
-	r.argv, r.env = keeper.Texts(request.Argv), keeper.Texts(request.Env)
+	r.argv = keeper.Texts(request.Argv)
+	r.env = keeper.Texts(request.Env)
 	if len(r.argv) == 0 || !filepath.IsAbs(request.Program) || !filepath.IsAbs(request.Folder) {
 		return errors.New("a run needs a program and a folder")
 	}

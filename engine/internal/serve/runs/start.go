@@ -93,7 +93,9 @@ func (r *run) spec(streams []*os.File, socket string) launch.Spec {
 		spec.Writable = append(spec.Writable, r.launch.SignIn)
 	}
 	if slices.ContainsFunc(streams[:3], func(stream *os.File) bool { return !isTerminal(stream) }) {
-		spec.Stdin, spec.Stdout, spec.Stderr = streams[0], streams[1], streams[2]
+		spec.Stdin = streams[0]
+		spec.Stdout = streams[1]
+		spec.Stderr = streams[2]
 	} else {
 		spec.Terminal = streams[0]
 	}

@@ -64,7 +64,10 @@ func (g gesture) check() error {
 			rest.Direction, rest.Ref = "", ""
 		} else {
 			complete = hasPoint && hasEnd
-			rest.X, rest.Y, rest.ToX, rest.ToY = nil, nil, nil, nil
+			rest.X = nil
+			rest.Y = nil
+			rest.ToX = nil
+			rest.ToY = nil
 		}
 	case "type":
 		usage = "text, with ref to tap a field first; replace needs ref"
@@ -72,7 +75,9 @@ func (g gesture) check() error {
 		if g.Replace {
 			complete = hasRef
 		}
-		rest.Ref, rest.Text, rest.Replace = "", "", false
+		rest.Ref = ""
+		rest.Text = ""
+		rest.Replace = false
 	case "key":
 		usage = "key"
 		complete = g.Key != ""
@@ -106,7 +111,8 @@ type gesturePoints struct {
 // pointsInArea aims at the middle of an area, or for a swipe across three fifths of it, which keeps clear of
 // the system's gestures at the edges.
 func (g gesture) pointsInArea(area image.Rectangle) gesturePoints {
-	middle, reach := area.Min.Add(area.Max).Div(2), area.Size().Mul(3).Div(10)
+	middle := area.Min.Add(area.Max).Div(2)
+	reach := area.Size().Mul(3).Div(10)
 	half := map[string]image.Point{
 		"up": {0, -reach.Y}, "down": {0, reach.Y}, "left": {-reach.X, 0}, "right": {reach.X, 0},
 	}[g.Direction]

@@ -74,10 +74,14 @@ func pageOfLog(entries []android.Entry, newest int64, fromEnd bool) tool.Result 
 	}
 	fields := tool.Fields{"cursor": newest}
 	if left := len(entries) - len(lines); left > 0 && fromEnd {
-		fields["truncated"], fields["earlier"], fields["hint"] = true, left, "cursor 0 reads from the oldest line; "+
+		fields["truncated"] = true
+		fields["earlier"] = left
+		fields["hint"] = "cursor 0 reads from the oldest line; " +
 			"level and find narrow it"
 	} else if left > 0 {
-		fields["truncated"], fields["later"], fields["cursor"] = true, left, entries[len(lines)-1].Time
+		fields["truncated"] = true
+		fields["later"] = left
+		fields["cursor"] = entries[len(lines)-1].Time
 	}
 	if fromEnd {
 		slices.Reverse(lines)

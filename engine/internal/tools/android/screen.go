@@ -60,7 +60,8 @@ func (v *view) show(s *screen.Screen, find string, line int) tool.Result {
 		fields["keyboard"] = true
 	}
 	if s.Hidden > 0 {
-		fields["hidden"], fields["hint"] = s.Hidden, "nodes of packages that were not granted are left out"
+		fields["hidden"] = s.Hidden
+		fields["hint"] = "nodes of packages that were not granted are left out"
 	}
 	if page.Next > 0 {
 		maps.Copy(fields, tool.Fields{"truncated": true, "total": page.Total, "nextLine": page.Next})

@@ -127,7 +127,8 @@ func (t *tools) frameOf(ctx context.Context, page *browser.Page) frame {
 	}
 	described, _ := json.Marshal(f) // plain data
 	sum := sha256.Sum256(append(described, png...))
-	f.Cursor, f.PNG = hex.EncodeToString(sum[:12]), png
+	f.Cursor = hex.EncodeToString(sum[:12])
+	f.PNG = png
 	return f
 }
 

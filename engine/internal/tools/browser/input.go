@@ -60,7 +60,8 @@ func (t *tools) click() *tool.Tool {
 			}
 			return t.dragging(call, page, in.Ref, in.DragTo)
 		}
-		gesture, what := driver.Pointer{Clicks: 1, Right: in.Kind == "right"}, "click in a page"
+		gesture := driver.Pointer{Clicks: 1, Right: in.Kind == "right"}
+		what := "click in a page"
 		switch in.Kind {
 		case "double":
 			gesture.Clicks = 2

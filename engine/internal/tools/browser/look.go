@@ -177,7 +177,8 @@ func (t *tools) screenshot() *tool.Tool {
 			}
 			fields := with(pageFields(page), fitted.Fields())
 			if cut {
-				fields["truncated"], fields["hint"] = true, "the page is larger; belay_browser_scroll brings the "+
+				fields["truncated"] = true
+				fields["hint"] = "the page is larger; belay_browser_scroll brings the " +
 					"rest into view"
 			}
 			return tool.Result{Fields: fields, Image: fitted.PNG}, nil

@@ -101,7 +101,8 @@ func (t *tools) ownersMove(ctx context.Context, in moveParams) (takeover, error)
 		if err != nil {
 			return takeover{}, err
 		}
-		in.URL, in.Move = origin.Complete(strings.TrimSpace(in.URL), page.Session().Origins()), ""
+		in.URL = origin.Complete(strings.TrimSpace(in.URL), page.Session().Origins())
+		in.Move = ""
 		if err := t.checkForOwner(page, in.URL); err != nil {
 			return takeover{}, err
 		}

@@ -186,7 +186,8 @@ func (t *tools) navigate() *tool.Tool {
 		}
 		plan.Act = func(ctx context.Context, run *tool.Run) (tool.Result, error) {
 			var sight browser.Sight
-			action, err := target{allowed: allowed}.action(run), allowed()
+			action := target{allowed: allowed}.action(run)
+			err := allowed()
 			if err == nil && !onlyResize {
 				err = page.SetSize(ctx, size)
 			}

@@ -43,7 +43,8 @@ func New(p *area.Parts) (area.Area, error) {
 		}
 	})
 	p.Layout.Handle(hostproto.PanelChat, workspace.Kind{Busy: t.busy, Closed: t.closed})
-	reads, changes := []policy.Class{policy.Read}, []policy.Class{policy.Read, policy.Change}
+	reads := []policy.Class{policy.Read}
+	changes := []policy.Class{policy.Read, policy.Change}
 	return area.Area{Name: "Chat", Methods: t.methods(), Close: t.chats.Wait, Tools: []*tool.Tool{
 		tool.New(tool.Spec{
 			Name: "chat_list", Permission: policy.Chat, Classes: reads, ReadOnly: true,

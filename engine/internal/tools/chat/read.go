@@ -36,7 +36,8 @@ func (t *tools) describe(v chat.Conversation) tool.Fields {
 func (t *tools) list(_ context.Context, call *tool.Call, _ struct{}) (*tool.Plan, error) {
 	return reading("list its conversations", func(context.Context) (tool.Result, error) {
 		all, err := t.chats.List()
-		conversations, providers := []tool.Fields{}, []tool.Fields{}
+		conversations := []tool.Fields{}
+		providers := []tool.Fields{}
 		for _, h := range all {
 			if shares(call, h.ID) {
 				conversations = append(conversations, tool.Fields{"id": h.ID, "title": h.Title, "model": h.Model})
@@ -87,7 +88,9 @@ func (t *tools) read(_ context.Context, call *tool.Call, in readIn) (*tool.Plan,
 			}
 		}
 		if len(result.Body) < len(text) {
-			result.Fields["truncated"], result.Fields["offset"], result.Fields["size"] = true, offset, len(text)
+			result.Fields["truncated"] = true
+			result.Fields["offset"] = offset
+			result.Fields["size"] = len(text)
 		}
 		return result, nil
 	}), err

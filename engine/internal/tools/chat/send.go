@@ -137,7 +137,8 @@ func turnResult(call *tool.Call, turn *chat.Turn) tool.Result {
 	}
 	text := strings.Join(texts, "\n\n")
 	if len(text) > clip.Body {
-		fields["truncated"], fields["more"] = true, "this is the end of the answer; belay_chat_read has all of it"
+		fields["truncated"] = true
+		fields["more"] = "this is the end of the answer; belay_chat_read has all of it"
 	}
 	return tool.Result{Fields: fields, Body: clip.Tail(text, clip.Body)}
 }

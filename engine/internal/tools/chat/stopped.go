@@ -30,7 +30,8 @@ func (m *model) afterStop(ctx context.Context, reply wire.Reply) wire.Reply {
 	}
 	op.Wait(context.WithoutCancel(ctx), stopTimeout, false)
 	result, _ := op.Report() // only how far it came matters
-	state, effect := result.Fields["state"], result.Fields["effectState"]
+	state := result.Fields["state"]
+	effect := result.Fields["effectState"]
 	fields := tool.Fields{"operationId": op.ID, "state": state, "effectState": effect}
 	if state == operation.Succeeded {
 		return wire.NewReply(fields, nil)

@@ -225,7 +225,8 @@ func (c *connector) withAccess(in access, chosen []inspection) ([]inspection, er
 		return nil, err
 	}
 	for i, s := range chosen {
-		chosen[i].Level, chosen[i].Profile = cmp.Or(in.Level, s.Level), cmp.Or(in.Profile, s.Profile)
+		chosen[i].Level = cmp.Or(in.Level, s.Level)
+		chosen[i].Profile = cmp.Or(in.Profile, s.Profile)
 	}
 	return chosen, nil
 }
@@ -242,7 +243,8 @@ func ask[In any](c *connector, sentence string, choose choice[In]) func(In) (str
 		var names []string
 		var details []hostproto.Detail
 		for _, s := range chosen {
-			names, details = append(names, fmt.Sprintf("%s (%s level)", s.Name, s.Level)), append(details, s.detail())
+			names = append(names, fmt.Sprintf("%s (%s level)", s.Name, s.Level))
+			details = append(details, s.detail())
 		}
 		return fmt.Sprintf(sentence, strings.Join(names, ", ")), details, err
 	}

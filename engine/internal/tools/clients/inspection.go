@@ -38,7 +38,9 @@ func (c *connector) inspectAll(name string) (found []inspection, err error) {
 
 func (c *connector) inspect(client clients.Client) inspection {
 	s := inspection{client: client}
-	s.ID, s.Name, s.ToolCap = client.ID(), client.Name, client.ToolCap
+	s.ID = client.ID()
+	s.Name = client.Name
+	s.ToolCap = client.ToolCap
 	for _, name := range client.Programs {
 		if path, err := c.Launcher.LookPath(name); err == nil {
 			s.Program = cmp.Or(s.Program, path)
@@ -57,7 +59,8 @@ func (c *connector) inspect(client clients.Client) inspection {
 	s.Level = cmp.Or(s.registration.Level, string(policy.Develop))
 	s.Profile = cmp.Or(s.registration.Profile, client.Profile())
 	if err = cmp.Or(err, s.config.CheckIsOurs()); err != nil {
-		s.State, s.Problem = hostproto.ClientBlocked, err.Error()
+		s.State = hostproto.ClientBlocked
+		s.Problem = err.Error()
 	} else {
 		s.State, s.Problem, s.Repairable = s.entryState()
 	}
@@ -152,7 +155,8 @@ func (c *connector) checks() (checks []hostproto.Check) {
 		}
 		switch {
 		case s.State == hostproto.ClientReady:
-			check.OK, check.Text = true, "set up in "+s.Config
+			check.OK = true
+			check.Text = "set up in " + s.Config
 		case s.Repairable:
 			check.Text += "; run belay clients repair " + s.ID
 		case s.Program == "" && s.registration.ID == "":

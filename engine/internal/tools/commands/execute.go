@@ -56,7 +56,8 @@ func (c *commands) planPaths(r *request, j *job, plan *tool.Plan) error {
 		if err != nil {
 			return tool.Result{}, err
 		}
-		j.Read, j.Write = append(j.Read, given.Read...), append(j.Write, given.Write...)
+		j.Read = append(j.Read, given.Read...)
+		j.Write = append(j.Write, given.Write...)
 		return act(ctx, run)
 	}
 	return err

@@ -101,7 +101,8 @@ func (c *commands) runGit(ctx context.Context, run *tool.Run, j *job, steps *eve
 		Changing: func() { run.Effect(tool.Partial) },
 		Sandbox: func(ctx context.Context, dir, stdin string, args []string) (string, int, error) {
 			step := *j
-			step.Argv, step.Dir = append([]string{j.Argv[0]}, args...), dir
+			step.Argv = append([]string{j.Argv[0]}, args...)
+			step.Dir = dir
 			step.Env = append(slices.Clone(j.Env), "LANGUAGE=en")
 			if stdin != "" {
 				step.Stdin = strings.NewReader(stdin)
@@ -123,7 +124,9 @@ func (c *commands) runGit(ctx context.Context, run *tool.Run, j *job, steps *eve
 	}
 	result.Fields["exitCode"] = 0
 	if refusal, refused := errors.AsType[*git.Refusal](err); refused {
-		output, result.Fields["exitCode"], err = output+refusal.Output, refusal.ExitCode, nil
+		output += refusal.Output
+		result.Fields["exitCode"] = refusal.ExitCode
+		err = nil
 	} else if err != nil {
 		delete(result.Fields, "exitCode")
 	}

@@ -40,7 +40,9 @@ func (c *commands) planReading(r *request, p program) (*tool.Plan, error) {
 		}
 	}
 	j := r.job(p)
-	j.Place, j.Dir, j.SeeProcesses = launch.ReadOnly, dir.Real, reading.SeeProcesses
+	j.Place = launch.ReadOnly
+	j.Dir = dir.Real
+	j.SeeProcesses = reading.SeeProcesses
 	j.Argv = append([]string{p.name}, reading.Args...)
 	plan := &tool.Plan{Summary: r.summary()}
 	plan.Paths = append(plan.Paths, tool.Access(policy.Read, dir))
@@ -92,7 +94,8 @@ func (c *commands) nameFiles(j *job, reading *levels.ReadOnlyCommand, dir paths.
 		if dependsOnProcess && file.Root != "" && !paths.Inside(file.Root, file.Written) {
 			return fault.PathDenied.Errorf("%s is outside the granted workspaces; name the file itself", written)
 		}
-		effect.Paths, files = append(effect.Paths, tool.Access(policy.Read, file)), append(files, file)
+		effect.Paths = append(effect.Paths, tool.Access(policy.Read, file))
+		files = append(files, file)
 	}
 	if len(reading.Operands) == 0 && reading.Folders == "searches" {
 		files = append(files, dir)
@@ -148,7 +151,8 @@ func (c *commands) makeGitReadOnly(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	j.Env, j.OnlyEnv = append(observation.Env, j.Env...), true
+	j.Env = append(observation.Env, j.Env...)
+	j.OnlyEnv = true
 	if repo.Top != options.Workspace || repo.Common != filepath.Join(repo.Top, ".git") {
 		j.Readable = []string{repo.Top, repo.Common} // they may be below /tmp
 	}

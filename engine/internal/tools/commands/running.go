@@ -48,7 +48,8 @@ func (c *commands) planRunning(ctx context.Context, r *request, p program) (*too
 }
 
 func (c *commands) permit(r *request, p program) (run levels.Run, err error) {
-	level, rules := r.call.Session.Level, &r.call.Rules.Rules
+	level := r.call.Session.Level
+	rules := &r.call.Rules.Rules
 	if !p.local {
 		run, err = c.levels().Permit(level, rules, p.name, r.argv[1:])
 		if err == nil && p.path == "" {

@@ -84,7 +84,8 @@ func (k *keptOutputs) excerptResult(
 	result := tool.Result{Fields: tool.Fields{}, Body: excerpt.Text}
 	if excerpt.Cut > 0 {
 		k.keep(call.Session, operation, t)
-		result.Fields["truncated"], result.Fields["more"] = true, fmt.Sprintf("%s:%d", operation, excerpt.Next)
+		result.Fields["truncated"] = true
+		result.Fields["more"] = fmt.Sprintf("%s:%d", operation, excerpt.Next)
 	}
 	return result
 }
@@ -142,7 +143,8 @@ func (k *keptOutputs) plan(call *tool.Call, more string) (*tool.Plan, error) {
 			result.Fields["skippedBytes"] = page.Cut
 		}
 		if page.Next < t.text.End() {
-			result.Fields["truncated"], result.Fields["more"] = true, fmt.Sprintf("%s:%d", operation, page.Next)
+			result.Fields["truncated"] = true
+			result.Fields["more"] = fmt.Sprintf("%s:%d", operation, page.Next)
 		}
 		return result, nil
 	}), nil

@@ -90,7 +90,8 @@ func (t tools) status(ctx context.Context, call *tool.Call, s *session.Session, 
 		"commands": t.Launcher.Commands(s.Level(), &call.Rules.Rules),
 	}
 	if !s.Paired() {
-		fields["phase"], fields["next"] = "pairing_required", "ask the owner to approve this request in Belay"
+		fields["phase"] = "pairing_required"
+		fields["next"] = "ask the owner to approve this request in Belay"
 		if pending != nil {
 			fields["pairingRequestId"] = pending.ID
 		} else if err != nil {

@@ -63,7 +63,8 @@ func (t *tools) search(_ context.Context, call *tool.Call, in searchInput) (*too
 			result := report(call, found, bodySize(in.Limit))
 			addSkipped(call, result.Fields, found)
 			if late {
-				result.Fields["truncated"], result.Fields["note"] = true, "stopped after 30 s, so the counts are "+
+				result.Fields["truncated"] = true
+				result.Fields["note"] = "stopped after 30 s, so the counts are " +
 					"partial; narrow path or glob"
 			}
 			if t.hiddenHits.allow(call.Session, found.Hidden > 0) {

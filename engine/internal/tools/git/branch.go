@@ -31,7 +31,8 @@ func (c *change) branch(ctx context.Context) error {
 	c.summary = "create the branch " + c.in.Branch
 	c.detail("Ref", "refs/heads/"+c.in.Branch)
 	c.detail("Commit", start)
-	c.effect.Scope, c.uses = "creating branches", git.Uses{Hooks: []string{refHook}}
+	c.effect.Scope = "creating branches"
+	c.uses = git.Uses{Hooks: []string{refHook}}
 	c.fields["created"], c.fields["commit"] = c.in.Branch, start
 	c.act = func(ctx context.Context, w *git.Writer, run *tool.Run) (string, error) {
 		return "", c.changingRefs(ctx, run, func() error { return w.Branch(ctx, c.in.Branch, start) })

@@ -20,7 +20,8 @@ func (c *change) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	entries, partial := status.Entries, len(c.named) > 0
+	entries := status.Entries
+	partial := len(c.named) > 0
 	branch := cmp.Or(status.Branch, "a detached HEAD")
 	c.summary = "commit " + c.nameOrCount(entries) + " to " + branch
 	c.touches(policy.Read, pathsOf(slices.DeleteFunc(slices.Clone(entries), c.approvedWhenStaged))...)
@@ -38,7 +39,8 @@ func (c *change) commit(ctx context.Context) error {
 	}
 	if c.in.Amend {
 		c.summary = "amend the last commit of " + branch + " with " + c.nameOrCount(entries)
-		c.effect.Scope, c.uses.Hooks = "amending commits of "+branch, append(c.uses.Hooks, "post-rewrite")
+		c.effect.Scope = "amending commits of " + branch
+		c.uses.Hooks = append(c.uses.Hooks, "post-rewrite")
 	}
 	if partial {
 		err = c.addDirtySubmodules(ctx, &status.left, c.within()...)

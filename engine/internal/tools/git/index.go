@@ -126,7 +126,8 @@ func (c *change) stage(ctx context.Context) error {
 	status, err := c.pick(ctx, func(e git.Entry, _ bool) bool { return e.Unstaged != '.' })
 	c.report(status.left)
 	entries := status.Entries
-	c.summary, c.fields["staged"] = "stage "+c.nameOrCount(entries), len(entries)
+	c.summary = "stage " + c.nameOrCount(entries)
+	c.fields["staged"] = len(entries)
 	if err != nil || len(entries) == 0 {
 		return err
 	}
@@ -150,7 +151,8 @@ func (c *change) unstage(ctx context.Context) error {
 	})
 	c.report(status.left)
 	entries := status.Entries
-	c.summary, c.fields["unstaged"] = "unstage "+c.nameOrCount(entries), len(entries)
+	c.summary = "unstage " + c.nameOrCount(entries)
+	c.fields["unstaged"] = len(entries)
 	if err != nil || len(entries) == 0 {
 		return err
 	}
@@ -176,7 +178,8 @@ func (c *change) discard(ctx context.Context) error {
 	})
 	c.report(status.left)
 	entries := status.Entries
-	c.summary, c.fields["discarded"] = "discard the changes to "+c.nameOrCount(entries), len(entries)
+	c.summary = "discard the changes to " + c.nameOrCount(entries)
+	c.fields["discarded"] = len(entries)
 	if err != nil {
 		return err
 	}
@@ -203,7 +206,8 @@ func (c *change) discard(ctx context.Context) error {
 	c.touches(class, pathsOf(entries)...)
 	c.showPatch(git.Diff{Within: c.pathsForPatch(entries)})
 	c.effect.Scope = "discarding unstaged changes"
-	c.state, c.fields["undoable"] = c.repo.Fingerprint(entries, true), class == policy.Change
+	c.state = c.repo.Fingerprint(entries, true)
+	c.fields["undoable"] = class == policy.Change
 	c.uses = git.Uses{Hooks: []string{indexHook}, Filters: true}
 	c.act = func(ctx context.Context, w *git.Writer, run *tool.Run) (string, error) {
 		unlock, err := c.lockFiles(ctx, written)

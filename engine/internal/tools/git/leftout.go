@@ -124,7 +124,8 @@ func (c *change) rememberStagedSecrets(ctx context.Context, entries []git.Entry)
 		if !slices.Contains(pathsOf(secrets), e.Path) {
 			continue
 		}
-		key, blobs := stagedSecret{c.call.Session.ID, c.repo.Abs(e.Path)}, &c.staged.blobs
+		key := stagedSecret{c.call.Session.ID, c.repo.Abs(e.Path)}
+		blobs := &c.staged.blobs
 		if _, known := blobs.Swap(key, e.IndexID()); !known {
 			context.AfterFunc(c.call.Session.Life, func() { blobs.Delete(key) })
 		}

@@ -58,7 +58,8 @@ func (all *snapshots) keep(life context.Context, s *snapshot) {
 		all.remove(0)
 	}
 	drop := func() { all.drop(func(other *snapshot) bool { return other == s }) }
-	s.expiry, s.unwatch = time.AfterFunc(snapshotLife, drop), context.AfterFunc(life, drop)
+	s.expiry = time.AfterFunc(snapshotLife, drop)
+	s.unwatch = context.AfterFunc(life, drop)
 	all.kept = append(all.kept, s)
 }
 
@@ -102,7 +103,9 @@ func (all *snapshots) page(q query, offset int) (result tool.Result, found bool)
 func cutPage(fields tool.Fields, window []byte, offset, size int) string {
 	page, next := clip.Page(string(window), 0)
 	if next > 0 {
-		fields["truncated"], fields["nextOffset"], fields["totalBytes"] = true, offset+next, size
+		fields["truncated"] = true
+		fields["nextOffset"] = offset + next
+		fields["totalBytes"] = size
 	}
 	return page
 }

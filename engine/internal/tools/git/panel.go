@@ -52,7 +52,8 @@ func (t *tools) addPanel(ctx context.Context, workspaceID string, repo *git.Repo
 		if err != nil {
 			return "", err
 		}
-		s.Commit, title = record.ID, git.Short(record.ID)+" "+clip.Line(record.Subject, 60)
+		s.Commit = record.ID
+		title = git.Short(record.ID) + " " + clip.Line(record.Subject, 60)
 	}
 	if s.Path != s.Root {
 		title += ": " + filepath.Base(s.Path)
@@ -175,7 +176,8 @@ func (t *tools) hostShow(ctx context.Context, in showParams) (panelText, error) 
 	}
 	within := []string{s.Path}
 	patch, err := repo.Patch(ctx, git.Diff{Staged: s.Staged, Commit: s.Commit, Within: within}, maxPanel)
-	text.Text, text.Truncated = text.Text+patch.Text, patch.Cut
+	text.Text += patch.Text
+	text.Truncated = patch.Cut
 	if err != nil || s.Staged || s.Commit != "" {
 		return text, err
 	}
@@ -184,7 +186,9 @@ func (t *tools) hostShow(ctx context.Context, in showParams) (panelText, error) 
 		return text, err
 	}
 	untracked, err := repo.Untracked(ctx, s.Path, maxPanel)
-	text.Staged, text.Untracked, text.Truncated = staged.Text, untracked.Text, patch.Cut || staged.Cut || untracked.Cut
+	text.Staged = staged.Text
+	text.Untracked = untracked.Text
+	text.Truncated = patch.Cut || staged.Cut || untracked.Cut
 	return text, err
 }
 

@@ -220,7 +220,8 @@ func (t *tools) history(_ context.Context, call *tool.Call, in historyArguments)
 		}
 		v.fields["commits"] = count
 		if count < len(records) {
-			v.fields["truncated"], v.fields["nextSkip"] = true, in.Skip+count
+			v.fields["truncated"] = true
+			v.fields["nextSkip"] = in.Skip + count
 		}
 		return cmp.Or(err, writeText(out, lines.String()))
 	}

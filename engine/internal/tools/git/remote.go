@@ -67,7 +67,8 @@ func (c *change) fetch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.summary, c.effect.Scope = "fetch from "+route.Remote, "fetching from "+describeRemote(route)
+	c.summary = "fetch from " + route.Remote
+	c.effect.Scope = "fetching from " + describeRemote(route)
 	c.act = func(ctx context.Context, w *git.Writer, run *tool.Run) (string, error) {
 		return "", c.changingRefs(ctx, run, func() error {
 			_, err := w.Fetch(ctx, route, "")
@@ -157,7 +158,9 @@ func (c *change) pull(ctx context.Context) error {
 		c.detail("Files",
 			"Those that the fetch brings. It stops before one that is blocked, sensitive or runs by itself.")
 	}
-	c.effect.Scope, c.state, c.uses.Filters = "pulling from "+describeRemote(route), head+known, true
+	c.effect.Scope = "pulling from " + describeRemote(route)
+	c.state = head + known
+	c.uses.Filters = true
 	c.act = func(ctx context.Context, w *git.Writer, run *tool.Run) (string, error) {
 		var fetched string
 		err := c.changingRefs(ctx, run, func() (err error) {

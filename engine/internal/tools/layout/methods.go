@@ -217,9 +217,13 @@ func (t tools) controlForOwner(in controlParams) error {
 	if err != nil {
 		return err
 	}
-	holder, event, told := hostproto.OwnerHolds, "control_revoked", cmp.Or(p.Holder, p.SessionID)
+	holder := hostproto.OwnerHolds
+	event := "control_revoked"
+	told := cmp.Or(p.Holder, p.SessionID)
 	if !in.Take {
-		holder, event, told = p.SessionID, "control_returned", p.SessionID
+		holder = p.SessionID
+		event = "control_returned"
+		told = p.SessionID
 	}
 	if _, err := t.Layout.SetHolder(p.ID, holder); err != nil {
 		return err

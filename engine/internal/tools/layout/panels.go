@@ -84,7 +84,8 @@ func (t tools) panelMove(_ context.Context, call *tool.Call, in moveIn) (*tool.P
 	if err != nil {
 		return nil, err
 	}
-	to, index := cmp.Or(in.ToWorkspaceID, workspaceID), math.MaxInt
+	to := cmp.Or(in.ToWorkspaceID, workspaceID)
+	index := math.MaxInt
 	if in.Index != nil {
 		index = *in.Index
 	}
@@ -151,6 +152,7 @@ func (t tools) panelControl(_ context.Context, call *tool.Call, in controlIn) (*
 			_, err := t.Layout.SetHolder(p.ID, me)
 			return err
 		})
-	plan.Permissions, plan.TakesInput = []policy.Permission{permission}, owners
+	plan.Permissions = []policy.Permission{permission}
+	plan.TakesInput = owners
 	return plan, nil
 }

@@ -43,9 +43,10 @@ func (ts *terminals) readable(call *tool.Call, id string) (*panel, error) {
 		return nil, fault.ControlRevoked.Errorf(
 			"that terminal is the owner's, and you do not hold it; ask for it with belay_panel_control")
 	}
-	call.Workspace, call.Subject.Folder = tool.Workspace{
+	call.Workspace = tool.Workspace{
 		ID: workspaceID, Name: space.Name, Path: space.Path,
-	}, space.Path
+	}
+	call.Subject.Folder = space.Path
 	return p, nil
 }
 

@@ -32,7 +32,8 @@ func pattern(until string) (*regexp.Regexp, error) {
 func (p *panel) result(e output.Excerpt) tool.Result {
 	r := tool.Result{Fields: tool.Fields{"terminalId": p.id, "cursor": e.Next}, Body: e.Text}
 	if e.Cut > 0 {
-		r.Fields["truncated"], r.Fields["more"] = true, "belay_terminal_read with this cursor pages through what "+
+		r.Fields["truncated"] = true
+		r.Fields["more"] = "belay_terminal_read with this cursor pages through what " +
 			"was left out"
 	}
 	if p.unisolated {
@@ -53,7 +54,10 @@ func (p *panel) commandResult(whole output.Excerpt, unseen terminal.Unseen) tool
 // showScreen makes the screen a reply's body.
 func (p *panel) showScreen(r *tool.Result) {
 	s := p.Screen()
-	r.Body, r.Fields["mode"], r.Fields["row"], r.Fields["column"] = s.Text, "screen", s.Row, s.Col
+	r.Body = s.Text
+	r.Fields["mode"] = "screen"
+	r.Fields["row"] = s.Row
+	r.Fields["column"] = s.Col
 	r.Unseen = nil
 	delete(r.Fields, "truncated")
 	delete(r.Fields, "more")

@@ -46,7 +46,8 @@ func (ts *terminals) run() *tool.Tool {
 		if err != nil {
 			return nil, err
 		}
-		dir, unisolated := call.Workspace.Path, ts.Launcher.Unisolated(launch.ScopeOf(call), "")
+		dir := call.Workspace.Path
+		unisolated := ts.Launcher.Unisolated(launch.ScopeOf(call), "")
 		if in.TerminalID != "" {
 			p, err := ts.writable(call, in.TerminalID)
 			if err != nil {
@@ -59,7 +60,9 @@ func (ts *terminals) run() *tool.Tool {
 			if !s.Idle() {
 				return nil, s.NotIdle()
 			}
-			shell, dir, unisolated = p.shell, s.Dir, p.unisolated
+			shell = p.shell
+			dir = s.Dir
+			unisolated = p.unisolated
 		} else if idle := ts.idle(call, shell, unisolated); len(idle) > 0 {
 			dir = idle[0].State().Dir
 		}

@@ -80,7 +80,9 @@ type opening struct {
 }
 
 func (ts *terminals) open(o opening) (*panel, error) {
-	call, shell, dir := o.call, o.shell, o.dir
+	call := o.call
+	shell := o.shell
+	dir := o.dir
 	p := &panel{id: store.NewID("tm"), shell: shell, single: o.given.Any()}
 	shown := hostproto.Panel{
 		ID: p.id, Ref: p.id, Kind: hostproto.PanelTerminal, Title: shell, Holder: hostproto.OwnerHolds,
@@ -93,7 +95,9 @@ func (ts *terminals) open(o opening) (*panel, error) {
 			return nil, err
 		}
 		p.session, spec.Place = call.Session.ID, launch.Sandbox
-		shown.SessionID, shown.Holder, shown.Title = p.session, p.session, shell+" · "+call.Session.Label
+		shown.SessionID = p.session
+		shown.Holder = p.session
+		shown.Title = shell + " · " + call.Session.Label
 	}
 	release, err := ts.reserve(p.id, p.session)
 	if err != nil {
@@ -171,7 +175,9 @@ func (ts *terminals) starter(
 	life context.Context, spec launch.Spec, p *panel,
 ) func(terminal.Shell) (terminal.Process, error) {
 	return func(s terminal.Shell) (terminal.Process, error) {
-		spec.Argv, spec.Terminal, spec.Files = s.Argv, s.TTY, s.Files
+		spec.Argv = s.Argv
+		spec.Terminal = s.TTY
+		spec.Files = s.Files
 		spec.Env = []string{
 			"TERM=xterm-256color", "PWD=" + spec.Dir, "BASH_SILENCE_DEPRECATION_WARNING=1", "COLUMNS", "LINES", "TMUX",
 			"STY",
@@ -180,7 +186,8 @@ func (ts *terminals) starter(
 		if err != nil {
 			return terminal.Process{}, err
 		}
-		p.process, p.unisolated = started, !started.Isolated
+		p.process = started
+		p.unisolated = !started.Isolated
 		return terminal.Process{PID: sync.OnceValue(started.PID), End: started.End, Wait: func() (int, error) {
 			switch exit := started.Wait(); {
 			case exit.Revoked:
@@ -200,7 +207,9 @@ func (ts *terminals) starter(
 func (ts *terminals) reserve(id, session string) (release func(), err error) {
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
-	own, all, exited := 0, len(ts.opening), 0
+	own := 0
+	all := len(ts.opening)
+	exited := 0
 	for _, held := range ts.opening {
 		if held.session == session {
 			own++

@@ -123,7 +123,8 @@ func (p *panel) reading(cursor *int64, match terminal.Match) (result tool.Result
 		page, more := p.Page(*cursor)
 		result = p.result(output.Excerpt{Text: page.Text, Next: page.Next})
 		if more {
-			result.Fields["truncated"], result.Fields["more"] = true, "read on from this cursor"
+			result.Fields["truncated"] = true
+			result.Fields["more"] = "read on from this cursor"
 		}
 		if page.Cut > 0 {
 			result.Fields["lostBytes"] = page.Cut

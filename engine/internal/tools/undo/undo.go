@@ -48,9 +48,12 @@ func (t tools) request(selection checkpoint.Selection, partial bool) checkpoint.
 }
 
 func (t tools) plan(ctx context.Context, call *tool.Call, in input) (*tool.Plan, error) {
-	selection, what := checkpoint.Selection{Session: call.Session.ID, Agent: call.Session.ID}, "all of its changes"
+	selection := checkpoint.Selection{Session: call.Session.ID, Agent: call.Session.ID}
+	what := "all of its changes"
 	if in.OperationID != "" {
-		selection.Session, selection.Operation, what = "", in.OperationID, "one step"
+		selection.Session = ""
+		selection.Operation = in.OperationID
+		what = "one step"
 	}
 	request := t.request(selection, in.Partial)
 	planned, err := t.Undo.Plan(ctx, request)
@@ -121,7 +124,8 @@ func (t tools) undo(
 		return hostproto.UndoEffect{}, err
 	}
 	effect := done.Effect()
-	effect.Left, effect.Conflicts = slices.Concat(effect.Conflicts, effect.Left), nil
+	effect.Left = slices.Concat(effect.Conflicts, effect.Left)
+	effect.Conflicts = nil
 	return effect, nil
 }
 

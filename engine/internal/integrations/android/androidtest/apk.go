@@ -18,7 +18,8 @@ func BuildAPK(t testing.TB, builder, pkg string) string {
 	if _, err := os.Stat(framework); err != nil {
 		rig.Missing(t, "android-framework-res")
 	}
-	manifest, apk := filepath.Join(dir, "AndroidManifest.xml"), filepath.Join(dir, "app.apk")
+	manifest := filepath.Join(dir, "AndroidManifest.xml")
+	apk := filepath.Join(dir, "app.apk")
 	err := write(manifest, `<manifest xmlns:android="http://schemas.android.com/apk/res/android" package="`+pkg+`"
   android:versionCode="42" android:versionName="1.2 café 東京">
 <uses-sdk android:minSdkVersion="26" android:targetSdkVersion="29"/>

@@ -44,7 +44,8 @@ func emulator(ctx context.Context, args []string) error {
 		return errors.New(string(why))
 	}
 	phone := NewPhone()
-	phone.inside.Booting, phone.inside.Properties["ro.boot.qemu.avd_name"] = 2, name
+	phone.inside.Booting = 2
+	phone.inside.Properties["ro.boot.qemu.avd_name"] = name
 	if _, err := os.Stat(filepath.Join(dir, "stuck")); err == nil {
 		phone.inside.Properties["sys.boot_completed"] = ""
 	}
@@ -106,7 +107,8 @@ func androidCLI(_ context.Context, args []string) error {
 
 // virtuals is avdmanager.
 func virtuals(_ context.Context, args []string) error {
-	home, name := os.Getenv("ANDROID_AVD_HOME"), after(args, "--name")
+	home := os.Getenv("ANDROID_AVD_HOME")
+	name := after(args, "--name")
 	if _, err := os.Stat(home); err != nil {
 		return nil // the real one would put the device somewhere else
 	}

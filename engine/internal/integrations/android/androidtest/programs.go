@@ -15,7 +15,8 @@ const Display = "4619827259835644673"
 
 // run is the phone's programs.
 func (in *Inside) run(argv []string, input io.Reader) (string, error) {
-	line, last := strings.Join(argv, " "), argv[len(argv)-1]
+	line := strings.Join(argv, " ")
+	last := argv[len(argv)-1]
 	is := func(command string) bool { return strings.HasPrefix(line, command) }
 	switch {
 	case is("getprop "):

@@ -29,7 +29,8 @@ func (p *Phone) listen(address string) error {
 		return err
 	}
 	plugged, unplug := context.WithCancel(context.Background())
-	p.Serial, p.Unplug = listener.Addr().String(), unplug
+	p.Serial = listener.Addr().String()
+	p.Unplug = unplug
 	context.AfterFunc(plugged, func() { _ = listener.Close() })
 	go func() {
 		for {

@@ -82,10 +82,13 @@ func parse(data []byte) (m Manifest, err error) {
 	err = walk(data, func(e element) {
 		switch {
 		case e.depth == 1 && e.name == "manifest":
-			m.Package, m.SharedUserID = e.plain["package"], e.byID[attrSharedUserID]
-			m.VersionName, m.VersionCode = e.byID[attrVersionName], e.byID[attrVersionCode]
+			m.Package = e.plain["package"]
+			m.SharedUserID = e.byID[attrSharedUserID]
+			m.VersionName = e.byID[attrVersionName]
+			m.VersionCode = e.byID[attrVersionCode]
 		case e.name == "uses-sdk":
-			m.MinSDK, m.TargetSDK = e.byID[attrMinSDK], e.byID[attrTargetSDK]
+			m.MinSDK = e.byID[attrMinSDK]
+			m.TargetSDK = e.byID[attrTargetSDK]
 		case e.name == "uses-permission", e.name == "uses-permission-sdk-23", e.name == "uses-permission-sdk-m":
 			m.Permissions = append(m.Permissions, e.byID[attrName])
 		}

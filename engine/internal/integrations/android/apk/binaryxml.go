@@ -142,10 +142,13 @@ func (d *document) element(chunk []byte, depth int) element {
 	e := element{
 		name: d.text(d.number(chunk, body+4, 4)), depth: depth, byID: map[int]string{}, plain: map[string]string{},
 	}
-	first, stride, count := body+d.number(chunk, body+8, 2), d.number(chunk, body+10, 2), d.number(chunk, body+12, 2)
+	first := body + d.number(chunk, body+8, 2)
+	stride := d.number(chunk, body+10, 2)
+	count := d.number(chunk, body+12, 2)
 	for i := 0; i < count && d.err == nil; i++ {
 		attribute := d.slice(chunk, first+i*stride, attributeSize)
-		name, value := d.number(attribute, 4, 4), d.value(attribute)
+		name := d.number(attribute, 4, 4)
+		value := d.value(attribute)
 		if 4*name < len(d.ids) {
 			setOnce(d, e.byID, d.number(d.ids, 4*name, 4), value)
 		}
@@ -165,7 +168,9 @@ func setOnce[K comparable](d *document, values map[K]string, key K, value string
 }
 
 func (d *document) value(attribute []byte) string {
-	raw, kind, data := d.number(attribute, 8, 4), d.number(attribute, 15, 1), d.number(attribute, 16, 4)
+	raw := d.number(attribute, 8, 4)
+	kind := d.number(attribute, 15, 1)
+	data := d.number(attribute, 16, 4)
 	switch {
 	case kind == typeString:
 		// Android reads the source text of some attributes and the value of others, so they must agree.

@@ -56,7 +56,8 @@ type Page struct {
 // Show renders the lines that contain find, from this line on, and forgets the refs of nodes that are gone.
 func (r *Refs) Show(s *Screen, find string, from int) (page Page) {
 	earlier := r.byKey
-	r.byKey, r.shown = make(map[string]string, len(s.nodes)), s
+	r.byKey = make(map[string]string, len(s.nodes))
+	r.shown = s
 	var text strings.Builder
 	for _, n := range s.nodes {
 		ref := earlier[n.key]

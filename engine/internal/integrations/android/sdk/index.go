@@ -76,7 +76,8 @@ func ABI() string {
 
 // size is that of the download for this machine, or 0 if there is none.
 func (r remote) size() int64 {
-	os, arch := strings.Replace(runtime.GOOS, "darwin", "macosx", 1), "x64"
+	os := strings.Replace(runtime.GOOS, "darwin", "macosx", 1)
+	arch := "x64"
 	if runtime.GOARCH == "arm64" {
 		arch = "aarch64"
 	}

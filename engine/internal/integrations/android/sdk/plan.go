@@ -64,7 +64,8 @@ func (s SDK) Missing(wanted []string, api int) ([]string, error) {
 // Plan reads the repository's lists and plans the installation of what Missing returned.
 func (s SDK) Plan(ctx context.Context, missing []string) (Plan, error) {
 	plan := Plan{Packages: []Package{}, Licences: []Licence{}}
-	lists, installed := map[string]*index{}, s.Installed()
+	lists := map[string]*index{}
+	installed := s.Installed()
 	for queue := slices.Clone(missing); len(queue) > 0; queue = queue[1:] {
 		path, list := queue[0], listOf(queue[0])
 		if lists[list] == nil {

@@ -133,7 +133,8 @@ func (p *Provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	answer := Refuses(http.StatusBadRequest, "the script has ended")
 	p.mu.Lock()
-	p.requests, p.open = append(p.requests, request), p.open+1
+	p.requests = append(p.requests, request)
+	p.open++
 	number := len(p.requests)
 	if err != nil || len(p.script) == 0 {
 		p.t.Errorf("request %d is unexpected (%v): %q", number, err, request.Said)

@@ -152,7 +152,8 @@ func (r *Request) add(role string, b block) error {
 	case "image", "image_url", "input_image":
 		r.Said = append(r.Said, "picture")
 	case "tool_use":
-		r.Said, r.waiting = append(r.Said, "call: "+b.Name+" "+string(b.Input)), append(r.waiting, b.ID)
+		r.Said = append(r.Said, "call: "+b.Name+" "+string(b.Input))
+		r.waiting = append(r.waiting, b.ID)
 		if b.ID == "" || !json.Valid(b.Input) || b.Input[0] != '{' {
 			return errors.New("a call has no id, or arguments that are no object")
 		}

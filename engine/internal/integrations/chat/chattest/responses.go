@@ -45,7 +45,8 @@ func (s *responsesStream) call(_ int, id, name, arguments string) {
 
 func (s *responsesStream) end(cut, _ bool) {
 	s.closeMessage()
-	name, response := "response.completed", object{"usage": object{"input_tokens": 100, "output_tokens": 20}}
+	name := "response.completed"
+	response := object{"usage": object{"input_tokens": 100, "output_tokens": 20}}
 	if cut {
 		name = "response.incomplete"
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}

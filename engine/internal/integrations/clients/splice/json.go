@@ -25,7 +25,8 @@ func (f jsonFormat) insertions(text string, s Slot, entry Table) iter.Seq[string
 	if first := chain[0].members; len(first) > 0 && startsLine(text, first[0].start) {
 		step = strings.TrimPrefix(indentation(text, first[0].start), indentation(text, chain[0].open))
 	}
-	at, keys := chain[len(chain)-1], s.path()[len(chain)-1:]
+	at := chain[len(chain)-1]
+	keys := s.path()[len(chain)-1:]
 	return slices.Values([]string{at.add(text, keys[0], nested(keys[1:], entry), step)})
 }
 

@@ -70,7 +70,8 @@ func (r *jsonReader) next() {
 	for r.previous = r.end; ; {
 		var data []byte
 		r.kind, data = r.lexer.Next()
-		r.start, r.end = r.end, min(r.end+len(data), len(r.text))
+		r.start = r.end
+		r.end = min(r.end+len(data), len(r.text))
 		switch r.kind {
 		case js.WhitespaceToken, js.LineTerminatorToken:
 			if odd := skip(r.text[:r.end], r.start, blanks+breaks); odd < r.end && (!r.json5 || !utf8.Valid(data)) {
@@ -135,7 +136,8 @@ func (r *jsonReader) number() (any, error) {
 	if !r.accept(js.SubToken) && r.json5 {
 		r.accept(js.AddToken)
 	}
-	written, numeric := r.text[start:r.end], js.IsNumeric(r.kind)
+	written := r.text[start:r.end]
+	numeric := js.IsNumeric(r.kind)
 	if r.json5 && (numeric || r.token() == "Infinity" || r.token() == "NaN") || numeric && json.Valid([]byte(written)) {
 		r.next()
 		return number(written), nil

@@ -72,7 +72,8 @@ func insertLines(text string, at int, lines string) string {
 func cut(text string, from, to int) string {
 	to = skip(text, to, blanks)
 	if startsLine(text, from) && to == endOfLine(text, to) {
-		from, to = startOfLine(text, from), nextLine(text, to)
+		from = startOfLine(text, from)
+		to = nextLine(text, to)
 	}
 	return text[:from] + text[to:]
 }
@@ -86,7 +87,8 @@ func cutsToBrace(text string, from int) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for to, tries := from, 0; tries < maxBraces && strings.Contains(text[to:], "}"); tries++ {
 			to += strings.Index(text[to:], "}") + 1
-			next, before := skip(text, to, blanks+breaks), strings.TrimRight(text[:from], blanks)
+			next := skip(text, to, blanks+breaks)
+			before := strings.TrimRight(text[:from], blanks)
 			edited := cut(text, from, to)
 			if strings.HasPrefix(text[next:], ",") {
 				edited = cut(text, from, next+1)

@@ -55,12 +55,16 @@ func statements(text string) (all []statement) {
 		}
 		for parts := node.Key(); parts.Next(); {
 			part := parts.Node()
-			s.key, s.value = append(s.key, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
+			s.key = append(s.key, string(part.Data))
+			s.value = int(part.Raw.Offset + part.Raw.Length)
 		}
 		if s.header {
-			table, s.from, s.to = s.key, startOfLine(text, s.value), endOfLine(text, s.value)
+			table = s.key
+			s.from = startOfLine(text, s.value)
+			s.to = endOfLine(text, s.value)
 		} else {
-			s.value, s.name = skip(text, s.value, blanks+"="), string(node.Value().Data)
+			s.value = skip(text, s.value, blanks+"=")
+			s.name = string(node.Value().Data)
 			for items := node.Value().Children(); items.Next(); {
 				s.items = append(s.items, int(items.Node().Raw.Offset))
 			}
@@ -153,7 +157,8 @@ func entryStatements(all []statement, s Slot) []statement {
 // cutStatements removes their lines, and a blank line above each header.
 func cutStatements(text string, removed []statement) string {
 	for _, st := range slices.Backward(removed) {
-		before, end := text[:startOfLine(text, st.from)], lineEnd(text)
+		before := text[:startOfLine(text, st.from)]
+		end := lineEnd(text)
 		if st.header && strings.HasSuffix(before, end+end) {
 			before = strings.TrimSuffix(before, end)
 		}

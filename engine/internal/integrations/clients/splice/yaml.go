@@ -66,7 +66,9 @@ func descend(root *yaml.Node, path []string) (holder, key, value *yaml.Node, res
 		if at == len(value.Content) {
 			break
 		}
-		holder, key, value = value, value.Content[at], value.Content[at+1]
+		holder = value
+		key = value.Content[at]
+		value = value.Content[at+1]
 	}
 	return holder, key, value, path
 }
@@ -75,7 +77,8 @@ func descend(root *yaml.Node, path []string) (holder, key, value *yaml.Node, res
 func offsetOf(text string, node *yaml.Node) (at int) {
 	for line, column := 1, 1; at < len(text) && (line < node.Line || column < node.Column); {
 		c, size := utf8.DecodeRuneInString(text[at:])
-		at, column = max(at+size, afterBreak(text, at)), column+1
+		at = max(at+size, afterBreak(text, at))
+		column++
 		if strings.ContainsRune("\r\n\u0085\u2028\u2029", c) {
 			line, column = line+1, 1
 		}
@@ -91,7 +94,8 @@ func (yamlFormat) insertions(text string, s Slot, entry Table) iter.Seq[string] 
 		return slices.Values([]string{insertLines(text, len(text), yamlBlock(nested(s.path(), entry), 0))})
 	}
 	holder, key, value, rest := descend(root, s.path())
-	added, at := nested(rest, entry), offsetOf(text, value)
+	added := nested(rest, entry)
+	at := offsetOf(text, value)
 	empty := len(value.Content) == 0
 	var edits []string
 	if empty && key != nil && !inBraces(holder) { // nothing, null, ~ or {} gives way to a block
@@ -111,7 +115,8 @@ func (yamlFormat) insertions(text string, s Slot, entry Table) iter.Seq[string] 
 		edits = append(edits, text[:at]+" {"+yamlFlow(added)+"}"+text[at+len(emptyValue(text[at:], value)):])
 	default:
 		first := value.Content[0]
-		block, end := yamlBlock(added, len(indentation(text, offsetOf(text, first)))), len(text)
+		block := yamlBlock(added, len(indentation(text, offsetOf(text, first))))
+		end := len(text)
 		if key != nil {
 			end = endOfBlock(text, offsetOf(text, key))
 		}
@@ -134,7 +139,8 @@ func emptyValue(text string, value *yaml.Node) string {
 
 // endOfBlock returns the offset past the last line of the value whose key is at this offset.
 func endOfBlock(text string, key int) int {
-	depth, end := len(indentation(text, key)), nextLine(text, key)
+	depth := len(indentation(text, key))
+	end := nextLine(text, key)
 	for at := end; at < len(text); at = nextLine(text, at) {
 		if line := strings.TrimLeft(text[at:endOfLine(text, at)], blanks); line == "" || line[0] == '#' {
 			continue

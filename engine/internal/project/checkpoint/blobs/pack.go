@@ -101,7 +101,8 @@ func appendEntry(table, record []byte, offset int64) []byte {
 }
 
 func parseEntry(number uint32, entry []byte) (Hash, location) {
-	length, offset := binary.LittleEndian.Uint32(entry[20:]), binary.LittleEndian.Uint32(entry[24:])
+	length := binary.LittleEndian.Uint32(entry[20:])
+	offset := binary.LittleEndian.Uint32(entry[24:])
 	return Hash(entry), location{number, offset, headerSize + length&^listBit, length&listBit != 0}
 }
 
@@ -151,13 +152,15 @@ func (s *Store) add(hash Hash, isList bool, record []byte) error {
 		s.last++
 		_ = os.Remove(s.path(s.last, "table")) // a crash can leave the table of a pack that was removed
 		p = &pack{number: s.last, file: file}
-		s.unsealed, s.sizes[p.number] = append(s.unsealed, p), 0
+		s.unsealed = append(s.unsealed, p)
+		s.sizes[p.number] = 0
 	}
 	offset := s.sizes[p.number]
 	if _, err := p.file.WriteAt(record, offset); err != nil {
 		return err // the next record goes to the same place
 	}
-	p.table, p.dirty = appendEntry(p.table, record, offset), true
+	p.table = appendEntry(p.table, record, offset)
+	p.dirty = true
 	s.sizes[p.number] += int64(len(record))
 	s.index[hash] = location{p.number, uint32(offset), uint32(len(record)), isList}
 	return nil

@@ -73,7 +73,9 @@ func (l *Live) Sweep(ctx context.Context) error {
 	if err := s.flush(true); err != nil {
 		return err
 	}
-	kept, used, sizes := map[uint32][]Hash{}, map[uint32]int64{}, map[uint32]int64{}
+	kept := map[uint32][]Hash{}
+	used := map[uint32]int64{}
+	sizes := map[uint32]int64{}
 	s.mu.Lock()
 	maps.Copy(sizes, s.sizes)
 	for _, p := range s.unsealed {
@@ -81,7 +83,8 @@ func (l *Live) Sweep(ctx context.Context) error {
 	}
 	for hash, at := range s.index {
 		if l.hashes[hash] || s.recent[hash] {
-			kept[at.pack], used[at.pack] = append(kept[at.pack], hash), used[at.pack]+int64(at.length)
+			kept[at.pack] = append(kept[at.pack], hash)
+			used[at.pack] += int64(at.length)
 		} else {
 			delete(s.index, hash)
 		}

@@ -44,7 +44,8 @@ func split(args []string, valued ...string) (a arguments) {
 
 func (a *arguments) addLetters(letters string, valued []string) {
 	for at := range len(letters) {
-		name, rest := "-"+letters[at:at+1], letters[at+1:]
+		name := "-" + letters[at:at+1]
+		rest := letters[at+1:]
 		if slices.Contains(valued, name) {
 			a.options = append(a.options, option{name, rest, rest != ""})
 			return

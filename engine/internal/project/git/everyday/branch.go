@@ -142,7 +142,8 @@ func (c *call) creating(context.Context) (*Plan, error) {
 	args := []string{"-c", "branch.autoSetupMerge=false", c.verb}
 	for _, arg := range c.args {
 		if arg == "-t" || arg == "--track" || strings.HasPrefix(arg, "--track=") {
-			arg, mode = "--no-track", cmp.Or(a.value("--track"), "direct")
+			arg = "--no-track"
+			mode = cmp.Or(a.value("--track"), "direct")
 		}
 		args = append(args, arg)
 	}
@@ -196,7 +197,8 @@ func (c *call) push(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	refspecs, everything := a.words[min(1, len(a.words)):], a.has("--all", "--branches")
+	refspecs := a.words[min(1, len(a.words)):]
+	everything := a.has("--all", "--branches")
 	args := slices.Concat([]string{"push"}, a.optionsWithout("-u", "--set-upstream"), []string{"--"}, a.words)
 	if len(refspecs) == 0 && !everything {
 		if c.repo.Setting("branch."+current+".merge") != "" || a.has("--tags") {

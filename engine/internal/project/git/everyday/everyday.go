@@ -70,9 +70,11 @@ func Parse(args []string) (line Line, ok bool) {
 	for len(args) > 1 && strings.HasPrefix(args[0], "-") {
 		switch args[0] {
 		case "-C":
-			line.Folders, args = append(line.Folders, args[1]), args[2:]
+			line.Folders = append(line.Folders, args[1])
+			args = args[2:]
 		case "-c":
-			line.options, args = append(line.options, args[:2]...), args[2:]
+			line.options = append(line.options, args[:2]...)
+			args = args[2:]
 		case "--no-pager", "-P":
 			args = args[1:]
 		default:

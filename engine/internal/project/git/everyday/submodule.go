@@ -127,7 +127,8 @@ func (c *call) update(ctx context.Context, run *Run, a arguments, within []strin
 		return err
 	}
 	for _, s := range submodules {
-		key, folder := "submodule."+s.Name, c.repo.Abs(s.Path)
+		key := "submodule." + s.Name
+		folder := c.repo.Abs(s.Path)
 		if c.repo.Setting(key+".url") == "" {
 			run.printf("Submodule path '%s' is not initialized; add --init\n", s.Path)
 			continue
@@ -164,10 +165,12 @@ func (c *call) checkOut(ctx context.Context, run *Run, a arguments, s git.Submod
 	if err != nil {
 		return err
 	}
-	remote, target := c.repo.DefaultRemote(branch, false), s.Commit
+	remote := c.repo.DefaultRemote(branch, false)
+	target := s.Commit
 	fetches := [][]string{{"fetch", "--", remote}, {"fetch", "--", remote, s.Commit}}
 	if a.has("--remote") {
-		target, fetches = "refs/remotes/"+remote+"/"+cmp.Or(s.Branch, "HEAD"), fetches[:1]
+		target = "refs/remotes/" + remote + "/" + cmp.Or(s.Branch, "HEAD")
+		fetches = fetches[:1]
 	}
 	for _, fetch := range fetches {
 		_, err := c.repo.Commit(ctx, target)
@@ -184,14 +187,17 @@ func (c *call) checkOut(ctx context.Context, run *Run, a arguments, s git.Submod
 		return refuse(exitFatal, "fatal: the submodule '%s' has no commit %s", s.Path, target)
 	}
 	force := a.has("-f", "--force")
-	args, done := []string{"checkout", "--quiet", "--detach", commit}, "checked out"
+	args := []string{"checkout", "--quiet", "--detach", commit}
+	done := "checked out"
 	switch {
 	case commit == head && !force:
 		return nil
 	case a.has("-r", "--rebase") || mode == "rebase" && !a.has("--checkout"):
-		args, done = []string{"rebase", commit}, "rebased into"
+		args = []string{"rebase", commit}
+		done = "rebased into"
 	case a.has("-m", "--merge") || mode == "merge" && !a.has("--checkout"):
-		args, done = []string{"merge", commit}, "merged in"
+		args = []string{"merge", commit}
+		done = "merged in"
 	case force:
 		args = append(args, "--force")
 	}

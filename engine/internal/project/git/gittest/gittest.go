@@ -64,7 +64,8 @@ func (tree Tree) Git(args ...string) string {
 func (tree Tree) Write(pairs ...string) {
 	tree.T.Helper()
 	for ; len(pairs) > 0; pairs = pairs[2:] {
-		path, mode := filepath.Join(tree.Dir, pairs[0]), os.FileMode(0o644)
+		path := filepath.Join(tree.Dir, pairs[0])
+		mode := os.FileMode(0o644)
 		if strings.HasPrefix(pairs[1], "#!") {
 			mode = 0o755
 		}
