@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,7 @@ type Action struct {
 // Navigate goes to an address, or else makes one of hostproto's moves, and returns the page afterwards.
 // It also brings back a page that hangs or has crashed, though without its history.
 func (p *Page) Navigate(ctx context.Context, a Action, address, move string) (Sight, error) {
+	p.profile.gateway.expectAddress(address)
 	return p.act(ctx, a, "", func() error {
 		p.mu.Lock()
 		broken := p.view == nil || p.stuck || p.crashed || p.dialog != nil && p.dialog.Type == "alert"
@@ -156,6 +158,7 @@ func (p *Page) Resize(ctx context.Context, a Action, size driver.Size) (Sight, e
 
 // Fill gives a field a value, and presses Enter in it if submit is set.
 func (p *Page) Fill(ctx context.Context, a Action, ref, text string, submit bool) (Sight, error) {
+	p.profile.gateway.expectData()
 	return p.act(ctx, a, ref, func() error {
 		if ref == Accept {
 			return p.answerFor(a, true, text)
@@ -184,6 +187,9 @@ func (p *Page) Fill(ctx context.Context, a Action, ref, text string, submit bool
 
 // Press presses keys in an element, or else wherever the focus is. Enter and Escape answer a dialog.
 func (p *Page) Press(ctx context.Context, a Action, ref string, keys []driver.Key) (Sight, error) {
+	if slices.ContainsFunc(keys, func(key driver.Key) bool { return strings.TrimSpace(key.Text) != "" }) {
+		p.profile.gateway.expectData()
+	}
 	return p.act(ctx, a, ref, func() error {
 		if p.Dialog() != nil && len(keys) == 1 && (keys[0].Key == "Enter" || keys[0].Key == "Escape") {
 			return p.answerFor(a, keys[0].Key == "Enter", p.defaultAnswer())

@@ -5,8 +5,10 @@ package browser
 
 import (
 	"errors"
+	"log/slog"
 	"net"
 	"net/netip"
+	"regexp"
 	"runtime"
 	"slices"
 	"sync"
@@ -16,6 +18,7 @@ import (
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/integrations/browser/origin"
 	"belay/engine/internal/policy"
+	"belay/engine/internal/run/launch"
 	"belay/engine/internal/run/loopback"
 	"belay/engine/internal/run/proxy"
 )
@@ -33,9 +36,10 @@ type Gateway struct {
 	link     *proxy.Link // nil until it is opened
 	listener net.Listener
 	folders  []string
-	// local says that the browser has reached a server on this machine, whose pages the agent may have written.
-	local    bool
-	failures map[policy.Destination]error
+	// holdsData says that the agent may have put data into a page: it has typed, uploaded or written some into an
+	// address, or the browser has reached a server on this machine.
+	holdsData bool
+	failures  map[policy.Destination]error
 }
 
 // Folders returns the workspaces in which pages have been opened.
@@ -70,7 +74,7 @@ func (g *Gateway) Judge(d policy.Destination, byRules policy.Decision) policy.De
 		return byRules
 	}
 	g.mu.Lock()
-	local := g.local
+	holdsData := g.holdsData
 	g.mu.Unlock()
 	_, isAddress := d.Address()
 	switch {
@@ -79,7 +83,7 @@ func (g *Gateway) Judge(d policy.Destination, byRules policy.Decision) policy.De
 	case byRules.Verdict == policy.Ask && isClosedPort(d):
 		// A dev server's page keeps trying to reconnect after the server has stopped. There is nothing to ask about.
 		return policy.Decision{Verdict: policy.Deny, Code: fault.TargetNotFound, Reason: "nothing listens there"}
-	case byRules.Verdict == policy.Ask && !local && !isAddress && d.Name != policy.Localhost:
+	case byRules.Verdict == policy.Ask && !holdsData && !isAddress && d.Name != policy.Localhost:
 		// Only outside sites that the owner granted have run here, so this is one of their own scripts or pictures.
 		// Like an allowance with a wildcard, this leads to no private address.
 		return policy.Decision{Verdict: policy.Run, Wildcard: true, Reason: "a granted site has asked for it"}
@@ -124,7 +128,7 @@ func (g *Gateway) open() (port int, err error) {
 		return 0, err
 	}
 	link.Browser = proxy.Browser{Named: g.isGranted, Dialled: g.dialled}
-	listener, err = net.Listen("tcp", "127.0.0.1:0")
+	listener, err = launch.ListenForProxy()
 	if err != nil {
 		link.Close()
 		return 0, err
@@ -139,13 +143,24 @@ func (g *Gateway) open() (port int, err error) {
 			case errors.Is(err, net.ErrClosed):
 				return
 			case err == nil:
-				go link.ServeBrowser(conn) // it ends with the link
+				go serveBrowser(link, conn) // it ends with the link
 			default:
 				time.Sleep(50 * time.Millisecond) // the engine is out of descriptors
 			}
 		}
 	})
 	return listener.Addr().(*net.TCPAddr).Port, nil
+}
+
+// serveBrowser keeps others from using what the session may reach. A password would not do: Chromium gives none over
+// SOCKS5, and forgets that of an HTTP proxy when a site clears its cookies.
+func serveBrowser(link *proxy.Link, conn net.Conn) {
+	if err := loopback.CheckPeer(conn); err != nil {
+		slog.Warn("refused a connection to a browser's proxy", "error", err)
+		_ = conn.Close()
+		return
+	}
+	link.ServeBrowser(conn)
 }
 
 // dialled is told of each attempt, before the browser is.
@@ -155,11 +170,35 @@ func (g *Gateway) dialled(d policy.Destination, address netip.Addr, err error) {
 		clear(g.failures)
 	}
 	g.failures[d] = err
-	first := err == nil && address.IsLoopback() && !g.local
-	g.local = g.local || first
+	g.mu.Unlock()
+	if err == nil && address.IsLoopback() {
+		g.expectData()
+	}
+}
+
+// expectData is called before the agent's data can reach a page. Many sites show what they are given, with its
+// pictures, so from then on the agent could choose where a request goes.
+func (g *Gateway) expectData() {
+	g.mu.Lock()
+	first := !g.holdsData
+	g.holdsData = true
 	g.mu.Unlock()
 	if first {
-		g.recheck() // what outside sites had opened is not for the agent's pages to use
+		g.recheck() // what outside sites had opened is not for the agent to use
+	}
+}
+
+var (
+	// plainAddress matches an address of ordinary words, with no query.
+	plainAddress = regexp.MustCompile(`^https?://[\w.:-]+(/[\w./@-]{0,200})?(#[\w.-]{0,60})?$`)
+	// encodedText matches what is too long for a word.
+	encodedText = regexp.MustCompile(`[A-Za-z0-9]{24}`)
+)
+
+// expectAddress is called before a page is sent to an address that the agent wrote.
+func (g *Gateway) expectAddress(address string) {
+	if address != "" && (!plainAddress.MatchString(address) || encodedText.MatchString(address)) {
+		g.expectData()
 	}
 }
 

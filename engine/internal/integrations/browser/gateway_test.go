@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
+	"net/url"
 	"runtime"
 	"strings"
 	"testing"
@@ -101,4 +103,59 @@ func TestOutsideSitesLoadTheirPartsUntilALocalPageHasRun(t *testing.T) {
 	g.dialled(policy.Destination{Name: "shop.example", Port: 443}, netip.MustParseAddr("127.0.0.1"), nil)
 	check("cdn.example:443", ask, policy.Ask)
 	check("shop.example:443", ask, policy.Run)
+}
+
+func TestOutsideSitesAskOnceTheAgentCouldHaveGivenThemData(t *testing.T) {
+	cdn, ask := policy.Destination{Name: "cdn.example", Port: 443}, policy.Decision{Verdict: policy.Ask}
+	for address, want := range map[string]policy.Verdict{
+		"https://shop.example": policy.Run,
+		"https://shop.example/docs/v1.2/getting-started.html#install": policy.Run,
+		"https://shop.example/preview?text=a":                         policy.Ask,
+		"https://shop.example/#<img src=//other.example/a>":           policy.Ask,
+		"https://shop.example/show/%3Cimg":                            policy.Ask,
+		"https://shop.example/show/PGltZyBzcmM9Ly9vdGhlci5leGFtcGxl":  policy.Ask,
+		"https://a:b@shop.example/":                                   policy.Ask,
+	} {
+		g := &Gateway{browsers: New(nil, ""), session: Session{Origins: func() []string { return nil }}}
+		g.expectAddress(address)
+		if got := g.Judge(cdn, ask).Verdict; got != want {
+			t.Errorf("after %s, another name gets %s", address, got)
+		}
+	}
+}
+
+func (s scenes) SceneTypingCountsAsTheAgentsData() {
+	page := s.show(`<input aria-label=Name>`)
+	g := page.page.profile.gateway
+	marks := func(action func() (Sight, error)) bool {
+		g.mu.Lock()
+		g.holdsData = false // the page came from this machine
+		g.mu.Unlock()
+		page.ok(action())
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		return g.holdsData
+	}
+	if !marks(func() (Sight, error) { return page.fill("textbox", "a") }) ||
+		!marks(func() (Sight, error) { return page.press("", "b") }) {
+		s.Error("the text went unnoticed")
+	}
+}
+
+func (s scenes) SceneOnlyTheBrowserCanUseItsProxy() {
+	if s.webKit || runtime.GOOS != "linux" {
+		return // web views have no proxy, and on a Mac the profiles close its port
+	}
+	site := s.site("Hello")
+	port, err := s.open(site.URL).page.profile.gateway.open()
+	if err != nil {
+		s.Fatal(err)
+	}
+	// A sandbox's connection would come from this process too.
+	via := &url.URL{Scheme: "socks5", Host: fmt.Sprint("127.0.0.1:", port)}
+	client := http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(via)}}
+	if answer, err := client.Get(site.URL); err == nil {
+		_ = answer.Body.Close()
+		s.Error("the proxy has served another than the browser")
+	}
 }

@@ -30,6 +30,7 @@ type File struct {
 // Upload chooses files in a file field, and returns the page afterwards. A button is clicked first, since it
 // may make its field only then.
 func (p *Page) Upload(ctx context.Context, a Action, ref string, files []File) (Sight, error) {
+	p.profile.gateway.expectData()
 	return p.act(ctx, a, ref, func() error {
 		var mustClick bool
 		if err := p.prepare(ctx, a, "mustClickToUpload", map[string]any{"ref": ref}, &mustClick); err != nil {
@@ -59,6 +60,7 @@ func (p *Page) Download(ctx context.Context, a Action, ref, address string) (Fil
 	if err := a.Allowed(); err != nil {
 		return File{}, err
 	}
+	p.profile.gateway.expectAddress(address)
 	offer := &Offer{URL: address}
 	if ref != "" {
 		offer, err = p.offerOf(ctx, a, ref)

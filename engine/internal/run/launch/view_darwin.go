@@ -65,15 +65,20 @@ func (v *view) start(p *Process, spec *Spec) (err error) {
 	return startKept(p, spec, wrapper, argv, spec.environment(env))
 }
 
-// serveProxy opens a port for a command's link, until its tree has ended.
-func serveProxy(p *Process) (port int, err error) {
-	var listener net.Listener
-	for port = firstProxyPort; port < firstProxyPort+proxyPorts; port++ {
+// ListenForProxy opens a port on loopback that every profile closes, unless it is given as that command's proxy.
+func ListenForProxy() (listener net.Listener, err error) {
+	for port := firstProxyPort; port < firstProxyPort+proxyPorts; port++ {
 		listener, err = net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
 		if err == nil {
 			break
 		}
 	}
+	return listener, err
+}
+
+// serveProxy opens a port for a command's link, until its tree has ended.
+func serveProxy(p *Process) (port int, err error) {
+	listener, err := ListenForProxy()
 	if err != nil {
 		return 0, err
 	}
@@ -87,7 +92,7 @@ func serveProxy(p *Process) (port int, err error) {
 			go p.link.Serve(conn)
 		}
 	}()
-	return port, nil
+	return listener.Addr().(*net.TCPAddr).Port, nil
 }
 
 // closedPorts returns the ports that a command may not connect to. A profile cannot ask, so these are the ones on
