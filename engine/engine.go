@@ -117,7 +117,7 @@ func (e *Engine) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 
 func (e *Engine) atClose(closer func()) { e.closers = append(e.closers, closer) }
 
-// Close ends every session and its processes, and lets go of the home.
+// Close ends every session and its processes, and releases the home.
 func (e *Engine) Close() {
 	for _, closer := range slices.Backward(e.closers) {
 		closer()

@@ -35,7 +35,7 @@ func (e *Engine) openHome() error {
 	}
 	e.atClose(unlock)
 	if user, err := os.UserHomeDir(); err == nil {
-		p.UserHome, _ = paths.Canonical(user) // an engine can do without one
+		p.UserHome, _ = paths.Canonical(user) // an engine does not need one
 	}
 	// A first start makes the database, then the keys, then the rules. So if the rules are there, all should be.
 	e.usedBefore = slices.ContainsFunc(append([]string{"rules.json", "rules.last-good.json"}, undoFolders...),
@@ -122,7 +122,7 @@ func (e *Engine) openKeys() (err error) {
 		return err
 	}
 	e.keys.integrity, err = e.openKey("integrity", "its rules and activity log",
-		"Set your loosenings again; the activity from before can no longer be verified.")
+		"Set again what you had allowed; the activity from before can no longer be verified.")
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ func (r *Run) Next() (event hostproto.RunEvent, err error) {
 // End withdraws the request, or ends the program. Next still gives the report.
 func (r *Run) End() { _ = r.conn.Send(wire.Frame{Kind: wire.Cancel}) } // an engine that has gone has ended it
 
-// Close lets go of the connection.
+// Close releases the connection.
 func (r *Run) Close() { r.conn.Close() }
 
 // RunToken returns the token of the run that this process is inside.

@@ -35,7 +35,7 @@ func (s *Streams) whereToAnswer() string {
 	return "Press Ctrl-] and Enter to answer."
 }
 
-// printIfLineMode writes a line if the program writes lines. Where it draws a screen, a line would spoil that.
+// printIfLineMode writes a line if the program writes lines. Where it draws a screen, a line would break that.
 func (s *Streams) printIfLineMode(text string, lasts bool) {
 	text = "Belay: " + console.Visible(text)
 	t := s.terminal

@@ -21,7 +21,8 @@ func resizeSoon(t *terminal) { time.AfterFunc(redrawTime, t.resize) }
 
 func isInterrupted(err error) bool { return errors.Is(err, syscall.EINTR) }
 
-// forwardSignals passes this process's signals on to the program. It calls end if the program outlasts a demand to end.
+// forwardSignals passes this process's signals on to the program. It calls end if the program does not end when it is
+// told to.
 func (s *Streams) forwardSignals(end func()) {
 	for received := range s.signals {
 		number, _ := received.(syscall.Signal)

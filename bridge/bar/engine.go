@@ -109,7 +109,7 @@ func (b *Bar) runEngine(ctx context.Context, serving []string) (last Status, cau
 	methods := b.methods(ctx, conn, changed)
 	var follower sync.WaitGroup
 	follower.Go(func() { b.followState(ctx, conn, changed) })
-	_ = conn.Serve(ctx, methods.Handle) // however it ends, this engine is of no more use
+	_ = conn.Serve(ctx, methods.Handle) // however it ends, this engine cannot be used again
 	stop()
 	follower.Wait()
 	b.update(func() {

@@ -21,7 +21,7 @@ const (
 )
 
 // Views joins the web views that show the owner's interface to the one engine. Each has a connection of its
-// own, so its ids meet nobody else's, and it never sees what the engine asks of the bar.
+// own, so its ids cannot collide with others, and it never sees what the engine asks of the bar.
 type Views struct {
 	Bar        *Bar
 	PickFolder func(context.Context) string // "" if the owner cancels

@@ -170,7 +170,7 @@ func (c *Console) changeGrant(ctx context.Context, g *hostproto.Grant, setting s
 	case name == "contained":
 		return errors.New("type contained=on, or contained=off")
 	case lists[name] == nil:
-		return fmt.Errorf("%q is no part of a pairing; see help", name)
+		return fmt.Errorf("%q is not part of a pairing; see help", name)
 	}
 	*lists[name] = items
 	state, err := c.state(ctx)

@@ -130,7 +130,7 @@ func (c *Console) refresh(ctx context.Context) {
 	if c.card == nil && len(state.Requests) > 0 {
 		card := state.Requests[0]
 		if card.EvidenceLeftOut && c.call(ctx, "request.get", map[string]string{"id": card.ID}, &card) != nil {
-			return // it has just ended, and news of that is on its way
+			return // it has just ended, and the notification of that comes soon
 		}
 		c.card = &card
 		c.number++

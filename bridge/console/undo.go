@@ -95,7 +95,7 @@ func PrintUndoPreview(out io.Writer, effect hostproto.UndoEffect) {
 	printEffect(out, effect, "Will put back", "Will remove", "Will leave")
 }
 
-// PrintUndone prints what an undo did, and the command that takes it back in turn.
+// PrintUndone prints what an undo did, and the command that takes the undo back.
 func PrintUndone(out io.Writer, result hostproto.UndoResult, command string) {
 	printEffect(out, result.UndoEffect, "Put back", "Removed", "Left")
 	if result.Git || len(result.Restored)+len(result.Removed) > 0 {

@@ -21,7 +21,7 @@ type reply struct {
 	body                   string
 }
 
-// connectAgent registers an agent, and approves its pairing form as it stands.
+// connectAgent registers an agent, and approves its pairing form unchanged.
 func (s *setup) connectAgent(ctx context.Context) (err error) {
 	var registered hostproto.Registration
 	wanted := hostproto.NewRegistration{Label: "Self-test", Level: "develop", Profile: "all"}

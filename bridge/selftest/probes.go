@@ -19,7 +19,7 @@ const (
 	gitConfig = "[core]\n\trepositoryformatversion = 0\n"
 )
 
-// projectFiles are there before the engine starts. The project lies in the scratch user's home.
+// projectFiles are there before the engine starts. The project is in the scratch user's home.
 var projectFiles = map[string]string{
 	"draft.md": "not committed\n", "notes.md": "first version\n", "old.md": "for the Trash\n",
 	".git/HEAD": "ref: refs/heads/main\n", ".git/config": gitConfig, gitObject: "history\n",

@@ -15,7 +15,7 @@ import (
 
 var clientsCommand = &cobra.Command{
 	Use:   "clients",
-	Short: "Connect agents to Belay, and disconnect them; with no command, show how each stands",
+	Short: "Connect agents to Belay, and disconnect them; with no command, show the state of each",
 	Args:  cobra.NoArgs,
 	RunE:  showClients,
 }

@@ -10,7 +10,7 @@ import (
 
 func runSelfTest(ctx context.Context) error {
 	if asJSON {
-		return errors.New("--self-test prints only a table; a script can go by its exit code")
+		return errors.New("--self-test prints only a table; a script can use its exit code")
 	}
 	self, err := os.Executable()
 	if err != nil {

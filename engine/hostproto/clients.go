@@ -26,7 +26,7 @@ type Client struct {
 	ToolCap    int    `json:"toolCap,omitempty"`
 	Eligible   bool   `json:"eligible,omitempty" help:"clients.setup would add it"`
 	Repairable bool   `json:"repairable,omitempty" help:"clients.repair would repair it"`
-	Pasted     bool   `json:"pasted,omitempty" help:"its token was not written by Belay, and outlasts the entry"`
+	Pasted     bool   `json:"pasted,omitempty" help:"Belay did not write its token, which stays valid"`
 	Backup     string `json:"backup,omitempty" help:"made by the call that returns this"`
 }
 

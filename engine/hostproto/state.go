@@ -61,7 +61,7 @@ type Session struct {
 type Grant struct {
 	WorkspaceIDs  []string `json:"workspaceIds"`
 	Permissions   []string `json:"permissions"`
-	Contained     bool     `json:"contained,omitempty" help:"sandboxed work that can be undone runs unasked"`
+	Contained     bool     `json:"contained,omitempty" help:"sandboxed work that can be undone runs without asking"`
 	Shell         string   `json:"shell,omitempty"` // "bash", "zsh", or "" for no terminal
 	Origins       []string `json:"origins,omitempty"`
 	Devices       []string `json:"devices,omitempty"`

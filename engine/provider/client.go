@@ -22,7 +22,7 @@ type client struct {
 }
 
 // Do returns only a successful response. It reports the others itself, as the SDKs do not read the errors
-// of merely compatible servers.
+// of servers that are only compatible.
 func (c *client) Do(request *http.Request) (*http.Response, error) {
 	silence := time.AfterFunc(c.maxSilence, func() {
 		c.stop(fmt.Errorf("the provider sent nothing for %v", c.maxSilence))

@@ -23,7 +23,7 @@ const (
 )
 
 var (
-	errBroken     = errors.New("the answer broke off before its end")
+	errBroken     = errors.New("the answer stopped before its end")
 	errTokenLimit = errors.New(
 		"the answer reached its limit of tokens; ask the model to go on, or raise the limit under Settings, Chat")
 	errContextFull = errors.New("the conversation does not fit the model's context; " + contextFullAdvice)

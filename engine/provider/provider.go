@@ -27,7 +27,7 @@ type jsonObject = map[string]any
 func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	var r exchange.Request
 	if json.NewDecoder(in).Decode(&r) != nil || formats[r.Format] == nil || r.Endpoint == "" {
-		return errors.New("the input is no request of this version; install belay and belay-chat together")
+		return errors.New("the input is not a request of this version; install belay and belay-chat together")
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -121,12 +121,12 @@ func TestFailuresAreExplainedOnceAndWithoutTheKey(t *testing.T) {
 				page(502, "<html>\n"+strings.Repeat(strings.ReplaceAll(chattest.Key, "/", `\/`)+" ", 500)), "",
 				"(HTTP 502): <html> [redacted]",
 			},
-			{page(200, "<html>Sign in</html>"), "", "broke off"},
-			{chattest.Answer{Text: part, Calls: call, Fault: "drop"}, "Half", "broke off"},
-			{chattest.Answer{Text: part, Calls: call, Fault: "end"}, "Half", "broke off"},
+			{page(200, "<html>Sign in</html>"), "", "before its end"},
+			{chattest.Answer{Text: part, Calls: call, Fault: "drop"}, "Half", "before its end"},
+			{chattest.Answer{Text: part, Calls: call, Fault: "end"}, "Half", "before its end"},
 			{
 				chattest.Answer{Text: part, Fault: "error"}, "Half",
-				"broke off before its end: Overloaded for [redacted]",
+				"stopped before its end: Overloaded for [redacted]",
 			},
 			{chattest.Answer{Text: part, Calls: call, Fault: "length"}, "Half", "limit of tokens"},
 			{

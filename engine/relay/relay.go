@@ -24,7 +24,7 @@ A new network destination or a secret asks the owner; a result names what was wi
 	`tell them, wait with belay_status and waitMs, then call again.
 A result is a JSON object, then any bulk text. If its state is awaiting_user or running, belay_operation_get waits ` +
 	`for the rest; waitMs is at most 45000. Repeating a call with the same requestKey acts once. ` +
-	`Never work round a denial; if it gives the owner's reason, follow that.`
+	`Never work around a denial; if it gives the owner's reason, follow that.`
 
 // Clients that time a call out start their clock again at each progress notification.
 const (

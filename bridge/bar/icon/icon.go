@@ -69,7 +69,7 @@ func carabiner(p point, open bool) float64 {
 	const tilt, wire, wide, narrow = 0.5, 0.105, 0.46, 0.3
 	sin, cos := math.Sincos(tilt)
 	p = point{p.x*cos + p.y*sin, p.y*cos - p.x*sin}
-	// Two bends share the spine on the left; the gate joins their other ends.
+	// Two curves share the straight side on the left; the gate joins their other ends.
 	top := point{0, -0.38}
 	bottom := point{narrow - wide, 0.56}
 	nose := point{top.x + wide, top.y}

@@ -19,7 +19,7 @@ type ask struct {
 	answer func(yes bool, text string)
 }
 
-// outgoing is an event, or else the turn of a result that must not overtake the events before it.
+// outgoing is an event, or else the turn of a result that must not arrive ahead of the events before it.
 type outgoing struct {
 	event hostproto.PageEvent
 	turn  chan struct{}

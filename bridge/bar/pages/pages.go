@@ -119,7 +119,7 @@ func (b *browser) navigate(ctx context.Context, p hostproto.PageNavigate) (any, 
 				if started {
 					done(hostproto.PageNavigated{Started: true}, nil)
 				} else {
-					done(nil, errors.New("macOS does not take this for an address"))
+					done(nil, errors.New("macOS does not accept this as an address"))
 				}
 			})
 		case known:

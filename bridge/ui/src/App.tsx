@@ -12,7 +12,7 @@ import { inBar } from "./host/transport";
 import { useKeys } from "./keys";
 import { Announcer } from "./popover/Announcer";
 import { endedInView } from "./popover/deck";
-import { Popover, PopoverWindow, undecided } from "./popover/Popover";
+import { needsFirstRunAnswer, Popover, PopoverWindow } from "./popover/Popover";
 import { Settings } from "./settings/Settings";
 import { useTheme } from "./theme";
 import { keyboardInUse } from "./workbench/front";
@@ -22,7 +22,7 @@ export function App() {
   const connection = useCell(status);
   useTheme();
   useKeys({ settings: () => show("settings") });
-  useLayoutEffect(() => shown.watch(pointedTo), []);
+  useLayoutEffect(() => shown.watch(showRequestedView), []);
   return (
     <>
       {connection.phase === "refused" && <Refused why={connection.why} />}
@@ -35,7 +35,7 @@ export function App() {
 }
 
 /** An agent wants the owner to see a view. The page turns to it only if that takes the keyboard from nothing. */
-function pointedTo({ view, section }: { view?: string; section?: string }) {
+function showRequestedView({ view, section }: { view?: string; section?: string }) {
   if (view !== "settings" && view !== "workbench") return;
   const turn = () => show(view, section);
   if (keyboardInUse()) offer(`An agent wants to show you the ${view}.`, { title: "Show", act: turn });
@@ -56,7 +56,7 @@ function Views() {
           {(view === "workbench" || !inBar) && (
             <Workbench hidden={view !== "workbench"} section={view === "workbench" ? section : undefined} />
           )}
-          {!inBar && <Rail />}
+          {!inBar && <SidePanel />}
         </div>
       )}
     </>
@@ -64,11 +64,11 @@ function Views() {
 }
 
 /** The popover's content beside the page. In a narrow window it is a drawer, which a new request opens. */
-function Rail() {
+function SidePanel() {
   const state = useEngineState();
   const requests = state?.requests ?? [];
   const [open, setOpen] = useState(false);
-  const demand = requests.at(-1)?.id ?? (state && undecided(state) ? "first run" : undefined);
+  const demand = requests.at(-1)?.id ?? (state && needsFirstRunAnswer(state) ? "first run" : undefined);
   const ended = useCell(endedInView);
   // A card that has ended keeps the drawer open. Its cell is read here because the card sets it in this same drawing.
   useLayoutEffect(() => setOpen((was) => demand !== undefined || (was && endedInView.value)), [demand, ended]);

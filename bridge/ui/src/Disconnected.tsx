@@ -1,7 +1,7 @@
 // What the page shows when it cannot reach Belay.
 import { Button } from "./components/controls";
 import { Banner, Empty, Field } from "./components/layout";
-import { Code, spelled } from "./components/Text";
+import { Code, escapeInvisible } from "./components/Text";
 import { tell } from "./components/Toasts";
 import { useCell } from "./host/cell";
 import { setUnsent, unsent } from "./workbench/unsent";
@@ -34,8 +34,8 @@ export function Refused({ why }: { why: string }) {
         <section class="stack" aria-label="Text that was not saved">
           <Banner>Belay did not get this text. Copy it before you close the tab.</Banner>
           {typed.map(([ref, { title, text }]) => (
-            <Field key={ref} title={spelled(title)}>
-              <Code label={spelled(title)}>{text}</Code>
+            <Field key={ref} title={escapeInvisible(title)}>
+              <Code label={escapeInvisible(title)}>{text}</Code>
               <div class="actions end">
                 <Button onClick={() => setUnsent(ref)}>Discard</Button>
                 <Button onClick={() => copy(text)}>Copy</Button>

@@ -46,7 +46,7 @@ function partsOf(binding: string): string[] {
   const held = parts
     .map((part) => (part === "Cmd" ? "Meta" : part))
     .map((part) => (part === (onMac ? "Meta" : "Ctrl") ? "Mod" : part));
-  // A browser keeps Mod with T, W and N for its tabs and windows, so there Alt stands in.
+  // A browser keeps Mod with T, W and N for its tabs and windows, so there Alt is used instead.
   const taken = !inBar && /^[twn]$/i.test(key) && held.includes("Mod") && !held.includes("Alt");
   const pressed = taken ? [...held.filter((part) => part !== "Mod"), "Alt"] : held;
   return [...modifiers.filter((modifier) => pressed.includes(modifier)), key.length === 1 ? key.toLowerCase() : key];

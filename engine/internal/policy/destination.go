@@ -118,7 +118,7 @@ func ParseDestinationPattern(text string) (DestinationPattern, error) {
 	host, p.Wildcard = strings.CutPrefix(host, "*.")
 	if strings.Contains(host, "*") {
 		return DestinationPattern{}, fault.InvalidArgument.Errorf(
-			"in %.80q, * can only stand before a domain, as in *.example.com", text)
+			"in %.80q, * is only allowed before a domain, as in *.example.com", text)
 	}
 	name, err := canonicalName(host)
 	if err != nil {

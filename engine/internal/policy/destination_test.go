@@ -64,17 +64,17 @@ func TestWhatAPatternCovers(t *testing.T) {
 func TestNoSpellingGetsPastABlock(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.StringMatching(`([a-z0-9]{1,5}\.){0,3}[a-w]{2,5}`).Draw(t, "name")
-		spelt := ""
+		spelled := ""
 		for _, r := range name {
 			const toFullWidth = 'ａ' - 'a'
 			forms := []string{string(r), strings.ToUpper(string(r)), string(r + toFullWidth)}
-			spelt += rapid.SampledFrom(forms).Draw(t, "form")
+			spelled += rapid.SampledFrom(forms).Draw(t, "form")
 		}
-		spelt += rapid.SampledFrom([]string{"", "."}).Draw(t, "end")
-		d, err := ParseDestination(fmt.Sprint(spelt, ":", rapid.IntRange(1, 65535).Draw(t, "port")))
+		spelled += rapid.SampledFrom([]string{"", "."}).Draw(t, "end")
+		d, err := ParseDestination(fmt.Sprint(spelled, ":", rapid.IntRange(1, 65535).Draw(t, "port")))
 		block, _ := ParseDestinationPattern(name)
 		if err == nil && !block.Blocks(d) {
-			t.Fatalf("%q gets past a block on %s as %v", spelt, name, d)
+			t.Fatalf("%q gets past a block on %s as %v", spelled, name, d)
 		}
 	})
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// destructiveForm is a way to call a program that destroys something. Lists are apart by spaces.
+// destructiveForm is a way to call a program that destroys something. Lists are separated by spaces.
 type destructiveForm struct {
 	programs string
 	verbs    string // Git's subcommands; "" for any use of the programs

@@ -42,7 +42,7 @@ type Effect struct {
 // Access is one use of a path.
 type Access struct {
 	Class   Class  // Read, Change or Overwrite
-	Written string // absolute and clean, as the caller spelt it
+	Written string // absolute and clean, as the caller spelled it
 	Real    string // with links resolved
 	// MayBeOutside says that it may be outside the granted folders: commands can read it, or the plan asks for it.
 	MayBeOutside bool

@@ -2,7 +2,7 @@ package policy
 
 import "time"
 
-// Rules is all that the owner has decided permanently. It is stored as it stands here.
+// Rules is all that the owner has decided permanently. It is stored in this form.
 // Each field here and in Folder is declared in control/rules/kinds.go.
 type Rules struct {
 	YOLO       bool               `json:"yolo,omitempty"`

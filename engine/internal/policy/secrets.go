@@ -67,7 +67,7 @@ func (s secretPatterns) with(own []SensitivePattern) secretPatterns {
 
 // IsSensitive reports whether the file or folder at an absolute path is a secret. That is what matches a sensitive
 // pattern, or is in a folder that does, except:
-//   - what lies in a dependency folder;
+//   - what is in a dependency folder;
 //   - for the built-in names only: templates, and source code that Git does not ignore.
 //
 // All that is in a secret folder is secret. So a folder such as src/credentials that holds source code is none, and

@@ -149,7 +149,7 @@ func toRemember(s *Subject, open []need) (commands []Remembered) {
 	return commands
 }
 
-// Contradicts reports whether the rules leave a session grant no use.
+// Contradicts reports whether the rules make a session grant useless.
 func (b *CompiledRules) Contradicts(g SessionGrant) bool {
 	if g.Destination.Name != "" {
 		return b.decideDestination(&Subject{Paired: true, Folder: g.Folder}, g.Destination).Verdict == Deny

@@ -87,7 +87,7 @@ func (s *Schema) checkMembers(at string, members map[string]any, extra map[strin
 			property = extra[name]
 		}
 		if property == nil {
-			return fault.InvalidArgument.Errorf("%s%s is no argument of this tool; it takes %s",
+			return fault.InvalidArgument.Errorf("%s%s is not an argument of this tool; it takes %s",
 				at, clip.Line(name, 80), strings.Join(append(s.names(), slices.Sorted(maps.Keys(extra))...), ", "))
 		}
 		value = property.decoded(value)

@@ -26,7 +26,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		`{"path":"","line":1.5}`:                "line must be of type integer",
 		`{"path":"","line":1e30}`:               "line must be of type integer",
 		`{"path":"","mode":"c"}`:                "mode must be one of a, b",
-		`{"path":"","PATH":"x"}`:                "PATH is no argument",
+		`{"path":"","PATH":"x"}`:                "PATH is not an argument",
 		`{"path":"","edits":[{"old":""},{}]}`:   "edits[1].old is required",
 		`{"path":"","edits":[null]}`:            "edits[0] must be of type object",
 		`{"path":"","waitMs":-1}`:               "waitMs is negative",

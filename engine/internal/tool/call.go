@@ -10,7 +10,7 @@ import (
 	"belay/engine/internal/policy"
 )
 
-// Call is the circumstances of one call, as they were when it was planned.
+// Call is the context of one call, as it was when it was planned.
 type Call struct {
 	Tool      string
 	Session   Session
@@ -81,7 +81,7 @@ func Access(class policy.Class, p paths.Path) policy.Access {
 	return policy.Access{Class: class, Written: p.Written, Real: p.Real, MayBeOutside: p.Beyond && class == policy.Read}
 }
 
-// LacksOrigin is the refusal of a plan for want of an origin that the owner could grant. The gate asks them.
+// LacksOrigin is the refusal of a plan that lacks an origin that the owner could grant. The gate asks them.
 type LacksOrigin struct {
 	Refusal error
 	Origin  string

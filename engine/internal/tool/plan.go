@@ -18,7 +18,7 @@ type Plan struct {
 	// NoCheckpointReason is set by the gate: it says why a command will have no checkpoint.
 	NoCheckpointReason string
 	// Evidence, which may be nil, is called only for a card: once to fill it and once after the answer,
-	// which is void if the two differ. An error ends the call without troubling the owner.
+	// which is void if the two differ. An error ends the call without asking the owner.
 	Evidence func(context.Context) (Evidence, error)
 	// Act does what the plan says. Its context ends when the operation is cancelled or the session ends.
 	// A Result that comes with an error is sent too.

@@ -18,7 +18,7 @@ func (c *Call) Visibility(run *Run, top paths.Path) Visibility {
 }
 
 // Hides reports whether an absolute, real path must be left out and counted. A path below top is also
-// judged as the caller spelt it, so a link shows nothing that a rule on its own name hides.
+// judged as the caller spelled it, so a link shows nothing that a rule on its own name hides.
 func (v Visibility) Hides(path string) bool {
 	if !paths.Inside(v.top.Real, path) {
 		return v.call.Hides(path)

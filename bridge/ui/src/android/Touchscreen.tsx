@@ -17,7 +17,7 @@ const keys: Record<string, string> = {
 };
 
 const longPress = 500;
-const slop = 6; // how far the pointer may drift in a tap
+const tapTolerance = 6; // how far the pointer may drift in a tap
 
 /** The device's screen, which takes taps, drags and typing. Tab still leaves it. */
 export function Touchscreen({ frame, send }: { frame: Frame; send: (gesture: Gesture) => void }) {
@@ -40,7 +40,7 @@ export function Touchscreen({ frame, send }: { frame: Frame; send: (gesture: Ges
     if (!down) return;
     const [[x, y], [toX, toY]] = [pointOf(down), pointOf(up)];
     const durationMs = Math.min(10_000, Math.round(up.timeStamp - down.timeStamp));
-    const moved = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > slop;
+    const moved = Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) > tapTolerance;
     if (moved) send({ action: "swipe", x, y, toX, toY, durationMs });
     else send({ action: durationMs < longPress ? "tap" : "long_press", x, y });
   }

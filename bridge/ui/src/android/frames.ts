@@ -4,8 +4,8 @@ import type { Result } from "../host/methods";
 
 type Frame = Result<"android.frame">;
 
-const lively = 150;
-const still = 1500;
+const busyInterval = 150;
+const idleInterval = 1500;
 
 /** Follows a device's screen while the page is visible, more slowly as it stays the same. */
 export function useFrames(id: string, active: boolean) {
@@ -14,16 +14,16 @@ export function useFrames(id: string, active: boolean) {
   useEffect(() => {
     let following = active;
     let frame: Frame | undefined;
-    let pause = lively;
+    let pause = busyInterval;
     let wake = () => {};
     hurry.current = () => {
-      pause = lively;
+      pause = busyInterval;
       wake();
     };
     async function fetch() {
       try {
         const next = await call("android.frame", { id, digest: frame?.digest });
-        if (next.png) pause = lively;
+        if (next.png) pause = busyInterval;
         frame = { ...next, png: next.png ?? (next.digest && frame?.png) };
         if (following) setShown({ frame });
       } catch (error) {
@@ -33,7 +33,7 @@ export function useFrames(id: string, active: boolean) {
     }
     async function follow() {
       while (following) {
-        pause = Math.min(still, pause * 1.5);
+        pause = Math.min(idleInterval, pause * 1.5);
         if (!document.hidden) await fetch();
         await new Promise<void>((resolve) => {
           wake = resolve;

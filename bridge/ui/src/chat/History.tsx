@@ -5,14 +5,14 @@ import { Button, Input } from "../components/controls";
 import { askLine, closeDialog, confirmFirst, openDialog } from "../components/Dialog";
 import { Row } from "../components/layout";
 import { Menu, type MenuItem } from "../components/Menu";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { Time } from "../components/Time";
 import { tell } from "../components/Toasts";
 import { call } from "../host/connection";
 import { useQuery } from "../host/query";
 import type { ChatHeading as Heading } from "../host/types";
 import { openPanel } from "../workbench/front";
-import { moment } from "./words";
+import { isoTime } from "./words";
 
 export function actionsOn({ id: conversationId, title }: Heading): MenuItem[] {
   const save = (format: "markdown" | "json") => async () => {
@@ -24,8 +24,9 @@ export function actionsOn({ id: conversationId, title }: Heading): MenuItem[] {
       call("chat.rename", { conversationId, title }),
     );
   const remove = () =>
-    confirmFirst({ title: `Delete ${title}?`, text: "Its messages and draft are lost for good.", verb: "Delete" }, () =>
-      call("chat.delete", { conversationId }),
+    confirmFirst(
+      { title: `Delete ${title}?`, text: "Its messages and draft are deleted permanently.", verb: "Delete" },
+      () => call("chat.delete", { conversationId }),
     );
   return [
     { title: "Rename…", act: rename },
@@ -35,7 +36,7 @@ export function actionsOn({ id: conversationId, title }: Heading): MenuItem[] {
   ];
 }
 
-const mostShown = 30;
+const maxShown = 30;
 
 /** Rows for a box. Without onOpen they have their other actions only. */
 export function History({ onOpen, managing }: { onOpen?: (conversationId: string) => unknown; managing?: boolean }) {
@@ -50,26 +51,28 @@ export function History({ onOpen, managing }: { onOpen?: (conversationId: string
           <Input type="search" label="Find by title" placeholder="Find by title" value={wanted} onInput={setWanted} />
         </search>
       )}
-      {matches.slice(0, mostShown).map((heading) => (
+      {matches.slice(0, maxShown).map((heading) => (
         <Row
           key={heading.id}
           title={<Text>{heading.title}</Text>}
           hint={
             <>
-              <Time at={moment(heading.updated)} /> {heading.model && <Text>{`· ${heading.model}`}</Text>}
+              <Time at={isoTime(heading.updated)} /> {heading.model && <Text>{`· ${heading.model}`}</Text>}
             </>
           }
         >
           {onOpen && (
-            <Button label={`Open ${spelled(heading.title)}`} onClick={() => onOpen(heading.id)}>
+            <Button label={`Open ${escapeInvisible(heading.title)}`} onClick={() => onOpen(heading.id)}>
               Open
             </Button>
           )}
-          {managing && <Menu label={`More for ${spelled(heading.title)}`} items={actionsOn(heading)} />}
+          {managing && <Menu label={`More for ${escapeInvisible(heading.title)}`} items={actionsOn(heading)} />}
         </Row>
       ))}
       {matches.length === 0 && <Row title={wanted ? "None has that title" : "None yet"} />}
-      {matches.length > mostShown && <Row title={`${matches.length - mostShown} older ones are found by title`} />}
+      {matches.length > maxShown && (
+        <Row title={`${matches.length - maxShown} older ones are not shown; search by title`} />
+      )}
     </>
   );
 }

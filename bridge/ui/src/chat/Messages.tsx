@@ -2,7 +2,7 @@ import { useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hook
 import { Button } from "../components/controls";
 import { Badge, Banner, Field, Fold } from "../components/layout";
 import { Markdown } from "../components/Markdown";
-import { Code, revealed, Text } from "../components/Text";
+import { Code, markInvisible, Text } from "../components/Text";
 import { Time } from "../components/Time";
 import { sentence } from "../host/connection";
 import type { Result } from "../host/methods";
@@ -10,14 +10,14 @@ import { useEngineState } from "../host/query";
 import type { ChatMessage as Message, ChatCall as ToolCall, ExchangeUsage as Usage } from "../host/types";
 import { shortName } from "../words";
 import { outcomeOf } from "./outcome";
-import { moment, tokens } from "./words";
+import { isoTime, tokens } from "./words";
 
 type Thread = Result<"chat.get">;
 
 const shownAtFirst = 200;
 
 // Parsing more than this at each piece of a stream would stall the page, and its cards.
-const mostMarkdown = 100_000;
+const maxMarkdown = 100_000;
 
 export function Messages({ thread: { messages, sessionIds } }: { thread: Thread }) {
   const [first, setFirst] = useState(Math.max(0, messages.length - shownAtFirst));
@@ -68,13 +68,13 @@ function turnUsage(messages: Message[], end: number): Usage | undefined {
   return usage.input > 0 ? usage : undefined;
 }
 
-function Byline({ message: { author, time } }: { message: Message }) {
+function AuthorAndTime({ message: { author, time } }: { message: Message }) {
   return (
     <header class="hint">
       <strong>
         <Text>{author ?? "You"}</Text>
       </strong>
-      <Time at={moment(time)} />
+      <Time at={isoTime(time)} />
     </header>
   );
 }
@@ -82,8 +82,8 @@ function Byline({ message: { author, time } }: { message: Message }) {
 function Question({ message }: { message: Message }) {
   return (
     <article class={message.author ? "question from-agent" : "question"}>
-      <Byline message={message} />
-      <p>{message.author ? revealed(message.text, "\n\t") : message.text}</p>
+      <AuthorAndTime message={message} />
+      <p>{message.author ? markInvisible(message.text, "\n\t") : message.text}</p>
     </article>
   );
 }
@@ -107,10 +107,10 @@ function Reply({ message, opens, asking, usage }: ReplyProps) {
   };
   return (
     <article class="reply">
-      {opens && <Byline message={message} />}
-      {text && <Prose text={text} />}
+      {opens && <AuthorAndTime message={message} />}
+      {text && <MessageText text={text} />}
       {calls.map((made, at) => (
-        <Called key={at} made={made} progress={progress(at)} />
+        <ToolCallRow key={at} made={made} progress={progress(at)} />
       ))}
       {problem && (
         <Banner tone="bad">
@@ -124,13 +124,13 @@ function Reply({ message, opens, asking, usage }: ReplyProps) {
   );
 }
 
-/** Text that is too long or too deeply nested to draw as Markdown is shown as it stands. */
-function Prose({ text }: { text: string }) {
+/** Text that is too long or too deeply nested to draw as Markdown is shown as plain text. */
+function MessageText({ text }: { text: string }) {
   const [failed] = useErrorBoundary();
-  return failed || text.length > mostMarkdown ? <p class="verbatim">{text}</p> : <Markdown text={text} />;
+  return failed || text.length > maxMarkdown ? <p class="verbatim">{text}</p> : <Markdown text={text} />;
 }
 
-function Called({
+function ToolCallRow({
   made: { tool, arguments: given = "", result, failed },
   progress,
 }: {

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { Button, Checkbox, Form, Input, linesOf, Segmented, Select } from "../components/controls";
 import { closeDialog, openDialog } from "../components/Dialog";
 import { Field, Fold } from "../components/layout";
-import { spelled } from "../components/Text";
+import { escapeInvisible } from "../components/Text";
 import { call } from "../host/connection";
 import { useQuery } from "../host/query";
 import type { ChatProvider as Provider } from "../host/types";
@@ -26,7 +26,7 @@ const formats = [
   ["ollama", "Ollama"],
 ] as const;
 
-const fresh: Provider = {
+const blankProvider: Provider = {
   ...services.Anthropic,
   id: "",
   models: [],
@@ -37,7 +37,7 @@ const fresh: Provider = {
 };
 
 export function addProvider() {
-  openDialog("Add a provider", <ProviderForm saved={fresh} />);
+  openDialog("Add a provider", <ProviderForm saved={blankProvider} />);
 }
 
 export function changeProvider(provider: Provider) {
@@ -130,7 +130,7 @@ function ProviderForm({ saved }: { saved: Provider }) {
               label="Tool profile"
               value={provider.profile}
               onChange={(profile) => change({ profile })}
-              options={profiles.map(({ name, tools = [] }) => [name, `${spelled(name)} (${tools.length})`])}
+              options={profiles.map(({ name, tools = [] }) => [name, `${escapeInvisible(name)} (${tools.length})`])}
             />
           </Field>
           <Field title="Most tokens in an answer">

@@ -7,7 +7,7 @@ import type { ChatMessage as Message } from "../host/types";
 type Thread = Result<"chat.get">;
 
 // The least time between two drawings of an answer that streams.
-const pace = 50;
+const redrawInterval = 50;
 
 /** Keeps a conversation current. Only its last two messages can change, so no others are fetched again. */
 export function useThread(conversationId: string): Answer<Thread> {
@@ -30,7 +30,7 @@ export function useThread(conversationId: string): Answer<Thread> {
         } catch (error) {
           setAnswer(({ data }) => ({ data, error: messageOf(error) }));
         }
-        await new Promise((resume) => setTimeout(resume, pace));
+        await new Promise((resume) => setTimeout(resume, redrawInterval));
       }
       fetching = false;
     }

@@ -1,7 +1,7 @@
 import { call } from "../host/connection";
 import { useEngineState } from "../host/query";
 import type { Panel } from "../host/types";
-import { giveKeyboard } from "../workbench/front";
+import { requestKeyboardFocus } from "../workbench/front";
 import { Button } from "./controls";
 import { Text } from "./Text";
 
@@ -11,7 +11,7 @@ export function Control({ panel }: { panel: Panel }) {
   const owned = panel.holder === "owner";
   async function toggle() {
     await call("panel.control", { panelId: panel.id, take: !owned });
-    giveKeyboard(owned ? undefined : panel.id);
+    requestKeyboardFocus(owned ? undefined : panel.id);
   }
   return (
     <>

@@ -1,6 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
 import { Button } from "./controls";
-import { counted, revealed } from "./Text";
+import { counted, markInvisible } from "./Text";
 
 const linesAtOnce = 1500;
 
@@ -44,7 +44,7 @@ function parse(patch: string): Line[] {
 }
 
 // A file's headers become its name where they say no more than that.
-function headed(lines: Line[]): Line[] {
+function withFileNames(lines: Line[]): Line[] {
   const shown: Line[] = [];
   let fromGit = false;
   for (const line of lines) {
@@ -62,7 +62,7 @@ function headed(lines: Line[]): Line[] {
 }
 
 // With line numbers, a file's headers say nothing, and a hunk's says only that lines are left out.
-function bare(lines: Line[]): Line[] {
+function withoutHeaders(lines: Line[]): Line[] {
   const first = lines.findIndex(({ kind }) => kind === "hunk");
   const before = lines.slice(0, first).filter(({ text }) => text.startsWith("\\"));
   const after = lines.slice(first + 1).map((line) => (line.kind === "hunk" ? { ...line, text: "⋯" } : line));
@@ -74,14 +74,14 @@ function bare(lines: Line[]): Line[] {
  * has line numbers and no headers, for a place that names the file itself.
  */
 export function Diff({ patch, oneFile = false }: { patch: string; oneFile?: boolean }) {
-  const lines = useMemo(() => (oneFile ? bare : headed)(parse(patch)), [patch, oneFile]);
+  const lines = useMemo(() => (oneFile ? withoutHeaders : withFileNames)(parse(patch)), [patch, oneFile]);
   const [limit, setLimit] = useState(linesAtOnce);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: WebKit scrolls by keyboard only what can be focused
     <section class={oneFile ? "diff numbered" : "diff"} aria-label="Changes" tabIndex={0}>
       {lines.slice(0, limit).map(({ kind, text, number }, at) => (
         <div key={at} class={kind} data-line={number}>
-          {revealed(text.replace(/\r$/, ""), "\t")}
+          {markInvisible(text.replace(/\r$/, ""), "\t")}
           {text.endsWith("\r") && (
             <span class="line-end" title="The line ends with U+000D">
               CR

@@ -29,7 +29,7 @@ export function Menu({ label, icon = "more", items }: { label: string; icon?: Ic
     setAnchor(undefined);
     button.current?.focus();
   }
-  function steer(event: KeyboardEvent) {
+  function onArrowKey(event: KeyboardEvent) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     const buttons = [...(list.current?.querySelectorAll("button") ?? [])];
     if (step) buttons.at((buttons.indexOf(event.target as HTMLButtonElement) + step) % buttons.length)?.focus();
@@ -60,7 +60,7 @@ export function Menu({ label, icon = "more", items }: { label: string; icon?: Ic
           role="menu"
           aria-label={label}
           style={{ top: `${anchor.bottom + 2}px`, ...side }}
-          onKeyDown={steer}
+          onKeyDown={onArrowKey}
         >
           {shown.current.map(({ title, act }) => (
             <button

@@ -4,31 +4,31 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { Cell, useCell } from "../host/cell";
 
 // All lists hold together, since a row that comes or goes in one moves the lists below it.
-const holding = new Cell<Element | undefined>(undefined);
+const frozenList = new Cell<Element | undefined>(undefined);
 
 // A click lets the rows go, so that its result shows. They hold again once the pointer has moved this many pixels.
 const step = 8;
 let clickedAt: MouseEvent | undefined;
 
 function hold(event: PointerEvent) {
-  if (event.pointerType === "touch" || holding.value === event.currentTarget) return;
+  if (event.pointerType === "touch" || frozenList.value === event.currentTarget) return;
   if (clickedAt && Math.hypot(event.clientX - clickedAt.clientX, event.clientY - clickedAt.clientY) < step) return;
   clickedAt = undefined;
-  holding.set(event.currentTarget as Element);
+  frozenList.set(event.currentTarget as Element);
 }
 
-function letGo() {
-  if (holding.value) holding.set(undefined);
+function unfreeze() {
+  if (frozenList.value) frozenList.set(undefined);
 }
 
 function clicked(event: MouseEvent) {
   clickedAt = event;
-  letGo();
+  unfreeze();
 }
 
-addEventListener("blur", letGo);
+addEventListener("blur", unfreeze);
 // Whoever types, as into a list's filter, wants to see the result.
-addEventListener("keydown", letGo, true);
+addEventListener("keydown", unfreeze, true);
 
 interface SteadyRowsProps<Item> {
   rows: readonly Item[];
@@ -42,7 +42,7 @@ interface SteadyRowsProps<Item> {
 
 /** While the pointer is on a list, its rows keep their places: new ones wait, and those that have gone stay. */
 export function SteadyRows<Item>({ rows, keyOf, latest = false, none, children }: SteadyRowsProps<Item>) {
-  const held = useCell(holding) !== undefined;
+  const held = useCell(frozenList) !== undefined;
   const element = useRef<HTMLDivElement>(null);
   const shown = useRef(rows);
   const current = new Map(rows.map((row) => [keyOf(row), row]));
@@ -50,10 +50,10 @@ export function SteadyRows<Item>({ rows, keyOf, latest = false, none, children }
   useLayoutEffect(() => {
     const list = element.current;
     // An element that is removed gets no pointerleave.
-    return () => void (holding.value === list && letGo());
+    return () => void (frozenList.value === list && unfreeze());
   }, []);
   return (
-    <div ref={element} class="rows" onPointerMove={hold} onPointerLeave={letGo} onClickCapture={clicked}>
+    <div ref={element} class="rows" onPointerMove={hold} onPointerLeave={unfreeze} onClickCapture={clicked}>
       {shown.current.length === 0 && none}
       {shown.current.map((row) => (
         <fieldset key={keyOf(row)} role="presentation" disabled={!latest && !current.has(keyOf(row))}>

@@ -2,17 +2,17 @@
 import type { ComponentChild } from "preact";
 
 // Controls, direction marks, zero-width and look-alike spaces, and the blank Braille cell.
-const unseen = /((?![ ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
+const invisible = /((?![ ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
 
 function codePoint(character: string): string {
   return `U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
-/** The text with each unseen character, but for those in keep, as a marked code point. */
-export function revealed(text: string, keep = ""): ComponentChild[] {
+/** The text with each unseen character, except those in keep, as a marked code point. */
+export function markInvisible(text: string, keep = ""): ComponentChild[] {
   const parts: ComponentChild[] = [];
   let plain = "";
-  text.split(unseen).forEach((part, at) => {
+  text.split(invisible).forEach((part, at) => {
     if (at % 2 === 0 || keep.includes(part)) {
       plain += part;
       return;
@@ -24,13 +24,13 @@ export function revealed(text: string, keep = ""): ComponentChild[] {
 }
 
 /** The same for places that take only a string: options, titles, notifications. */
-export function spelled(text: string): string {
-  return text.replace(new RegExp(unseen, "gu"), (character) => `‹${codePoint(character)}›`);
+export function escapeInvisible(text: string): string {
+  return text.replace(new RegExp(invisible, "gu"), (character) => `‹${codePoint(character)}›`);
 }
 
 /** One line. A line break in it shows as a code point too. */
 export function Text({ children = "", mono }: { children?: string; mono?: boolean }) {
-  return <bdi class={mono ? "text mono" : "text"}>{revealed(children)}</bdi>;
+  return <bdi class={mono ? "text mono" : "text"}>{markInvisible(children)}</bdi>;
 }
 
 /** Many lines, in a box that scrolls. */
@@ -38,7 +38,7 @@ export function Code({ children, label }: { children: string; label: string }) {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: WebKit scrolls by keyboard only what can be focused
     <section class="code" aria-label={label} tabIndex={0}>
-      {revealed(children, "\n\t")}
+      {markInvisible(children, "\n\t")}
     </section>
   );
 }

@@ -24,7 +24,7 @@ function dismiss(toast: Toast) {
   toasts.set(toasts.value.filter((other) => other !== toast));
 }
 
-// A toast that went while the owner aimed at it would leave the click to what lies beneath.
+// A toast that went while the owner aimed at it would leave the click to what is under it.
 function dismissLater(toast: Toast, delay: number) {
   setTimeout(() => (document.querySelector(".toast:hover") ? dismissLater(toast, 1_000) : dismiss(toast)), delay);
 }

@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { messageOf } from "../host/connection";
 import { Icon, type IconName } from "./Icon";
-import { spelled, Text } from "./Text";
+import { escapeInvisible, Text } from "./Text";
 import { attempt, dismissFailures } from "./Toasts";
 
 function useBusy(): [boolean, (action: () => unknown) => Promise<void>] {
@@ -81,7 +81,7 @@ export function Checkbox({ label, hint, on, onChange, disabled }: ToggleProps & 
     <label class="checkbox">
       <input
         type="checkbox"
-        aria-label={spelled(label)}
+        aria-label={escapeInvisible(label)}
         aria-describedby={hint && id}
         checked={on}
         disabled={disabled}

@@ -5,8 +5,8 @@
 /** How long the owner gets to notice a change, in milliseconds. */
 export const noticeTime = 500;
 
-// A hand that drifts this many pixels has not aimed anew.
-const drift = 24;
+// A pointer that moves no further than this still aims at the same control.
+const maxPointerDrift = 24;
 
 // For this long after the wheel has turned, what moves was moved by the owner.
 const wheelTime = 250;
@@ -83,7 +83,7 @@ function moved({ clientX: x, clientY: y }: MouseEvent) {
 
 function isGuarded({ clientX, clientY, target: pressed }: MouseEvent): boolean {
   if (!guarded) return false;
-  const near = Math.hypot(clientX - guarded.from.x, clientY - guarded.from.y) < drift;
+  const near = Math.hypot(clientX - guarded.from.x, clientY - guarded.from.y) < maxPointerDrift;
   return guarded.element.contains(pressed as Node) || (near && target.control !== undefined);
 }
 

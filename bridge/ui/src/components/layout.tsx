@@ -147,7 +147,7 @@ export function Empty({
   );
 }
 
-/** Stands in for a query's data: nothing while it loads, its error if it failed. */
+/** Shown in place of a query's data: nothing while it loads, its error if it failed. */
 export function Pending({ error }: { error?: string }) {
   if (!error) return null;
   return (

@@ -16,11 +16,11 @@ export type Snapshot = Result<"editor.get">;
 const fromEngine = Annotation.define<boolean>();
 
 // The most bytes that the engine keeps for one file.
-const mostBytes = 2 << 20;
+const maxBytes = 2 << 20;
 
 // A character takes at most three bytes for each of its UTF-16 units, so short texts need no counting.
 const tooLarge = ({ newDoc }: Transaction) =>
-  newDoc.length * 3 > mostBytes && new TextEncoder().encode(newDoc.toString()).length > mostBytes;
+  newDoc.length * 3 > maxBytes && new TextEncoder().encode(newDoc.toString()).length > maxBytes;
 
 function changesBetween(before: string, after: string): ChangeSet {
   const changes = diff(before, after, { timeout: 100 }).map(({ fromA, toA, fromB, toB }) => ({
@@ -70,9 +70,9 @@ export class SharedBuffer {
   readonly sync = () => {
     if (this.syncQueued) return;
     this.syncQueued = true;
-    this.inTurn(async () => {
+    this.enqueue(async () => {
       this.syncQueued = false;
-      await this.exchange();
+      await this.syncWithEngine();
     }).then(
       () => this.report(""),
       (error) => this.report(messageOf(error)),
@@ -89,15 +89,15 @@ export class SharedBuffer {
   /** Saves the text that the owner sees now. If an agent edits first, nothing is saved. */
   save(overwrite = false): Promise<void> {
     const merged = this.merges;
-    return this.inTurn(async () => {
-      await this.exchange();
+    return this.enqueue(async () => {
+      await this.syncWithEngine();
       if (this.merges !== merged) throw new Error("The text has just changed. Look at it, then save again.");
       await call("editor.save", { path: this.path, expectedRevision: this.known.value?.revision, overwrite });
     }).finally(this.sync);
   }
 
   revert(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       await call("editor.revert", { path: this.path });
       // Typing that has not been sent is discarded too.
       const { view, known } = this;
@@ -107,13 +107,13 @@ export class SharedBuffer {
     });
   }
 
-  private inTurn(step: () => Promise<void>): Promise<void> {
+  private enqueue(step: () => Promise<void>): Promise<void> {
     const done = this.queue.then(step);
     this.queue = done.catch(() => {});
     return done;
   }
 
-  private async exchange() {
+  private async syncWithEngine() {
     for (;;) {
       const before = this.known.value;
       const text = this.view?.state.doc.toString();
@@ -131,7 +131,7 @@ export class SharedBuffer {
     }
   }
 
-  /** Merges the engine's text into the view. Undo passes over that unless it is the owner's own doing. */
+  /** Merges the engine's text into the view. Undo skips that unless the owner caused it. */
   private async pull({ undoable = false } = {}) {
     const now = await call("editor.get", { path: this.path });
     const base = this.known.value?.text;

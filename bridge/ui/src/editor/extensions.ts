@@ -25,7 +25,7 @@ const colours = HighlightStyle.define([
   { tag: tags.emphasis, fontStyle: "italic" },
 ]);
 
-export function basics(label: string): Extension {
+export function baseExtensions(label: string): Extension {
   return [
     // A stray CR stays a character, so that the view's text is always exactly the buffer's.
     EditorState.lineSeparator.of("\n"),

@@ -15,7 +15,7 @@ export type Status = { phase: "opening" | "open" | "lost" } | { phase: "refused"
 
 export const status = new Cell<Status>({ phase: "opening" });
 
-/** The engine's latest wish to bring up a view. */
+/** The engine's latest request to show a view. */
 export const shown = new Cell<{ view?: string; section?: string }>({});
 
 const changes = new Cell<string[] | "everything">([]);
@@ -68,7 +68,7 @@ const adviceForAgents = /; [^;]*\bbelay_[a-z_]+[^;]*/g;
 // The owner never typed an id, so 'no panel "pn_…"' becomes "no such panel".
 const unknownId = /\bno (\w+) "[a-z]{2}_[a-z0-9]+"/;
 
-// Likewise "op_… has no changes left to undo".
+// The same for "op_… has no changes left to undo".
 const leadingId = /^(the session |the time since )?(op|se)_[a-z0-9]+ has /;
 
 const forOwner = (message: string) =>

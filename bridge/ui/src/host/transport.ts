@@ -43,7 +43,7 @@ function fromLink(name: "link" | "view") {
 // sessionStorage belongs to this port and this tab, where a cookie would go to every port.
 async function obtainSecret(): Promise<string> {
   const token = fromLink("link");
-  let why = "This tab has not been let in.";
+  let why = "This tab is not signed in.";
   if (token) {
     location.replace(`#${fromLink("view") ?? "workbench"}`);
     const reply = await fetch("/secret", { method: "POST", body: token, referrerPolicy: "same-origin" });
@@ -55,7 +55,7 @@ async function obtainSecret(): Promise<string> {
   return secret;
 }
 
-// Once Belay has gone, another program may get its port, so the page does not knock for ever.
+// Once Belay has gone, another program may get its port, so the page does not try to connect for ever.
 const maxFailures = 6;
 
 function dial(secret: string, listener: Listener, failures: number) {

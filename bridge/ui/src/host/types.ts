@@ -143,7 +143,7 @@ export interface Client {
   eligible?: boolean;
   /** clients.repair would repair it */
   repairable?: boolean;
-  /** its token was not written by Belay, and outlasts the entry */
+  /** Belay did not write its token, which stays valid */
   pasted?: boolean;
   /** made by the call that returns this */
   backup?: string;
@@ -223,7 +223,7 @@ export interface Explanation {
 export interface Grant {
   workspaceIds: string[];
   permissions: string[];
-  /** sandboxed work that can be undone runs unasked */
+  /** sandboxed work that can be undone runs without asking */
   contained?: boolean;
   shell?: string;
   origins?: string[];
@@ -444,7 +444,7 @@ export interface Session {
   since: string;
   workspaceIds: string[];
   permissions: string[];
-  /** sandboxed work that can be undone runs unasked */
+  /** sandboxed work that can be undone runs without asking */
   contained?: boolean;
   shell?: string;
   origins?: string[];
@@ -641,7 +641,7 @@ export interface Workspace {
 }
 
 export interface EngineMethods {
-  /** Says how Belay's entry stands in each agent CLI's config. */
+  /** Gives the state of Belay's entry in each agent CLI's config. */
   "clients.status": {
     params: {
       /** without it, all */
@@ -1455,7 +1455,7 @@ export interface EngineMethods {
       reason?: string;
       workspaceIds?: string[];
       permissions?: string[];
-      /** sandboxed work that can be undone runs unasked */
+      /** sandboxed work that can be undone runs without asking */
       contained?: boolean;
       shell?: string;
       origins?: string[];
@@ -1501,7 +1501,7 @@ export interface EngineMethods {
       id: string;
       workspaceIds?: string[];
       permissions?: string[];
-      /** sandboxed work that can be undone runs unasked */
+      /** sandboxed work that can be undone runs without asking */
       contained?: boolean;
       shell?: string;
       origins?: string[];

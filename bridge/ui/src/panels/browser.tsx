@@ -76,7 +76,7 @@ function Address({ url, go }: { url: string; go(url: string): Promise<unknown> }
   );
 }
 
-/** Says whose words these are, so that a page cannot pass for Belay. */
+/** Says whose words these are, so that a page cannot pretend to be Belay. */
 function Question({ dialog, owned, send }: { dialog: PageDialog; owned: boolean; send(gesture: Gesture): void }) {
   const [text, setText] = useState(dialog.default ?? "");
   const form = useRef<HTMLFormElement>(null);

@@ -10,7 +10,7 @@ import { tokens } from "../chat/words";
 import { Button, Select } from "../components/controls";
 import { Empty, Pending, Toolbar } from "../components/layout";
 import { Menu } from "../components/Menu";
-import { spelled } from "../components/Text";
+import { escapeInvisible } from "../components/Text";
 import { attempt } from "../components/Toasts";
 import { call } from "../host/connection";
 import { show } from "../host/route";
@@ -62,13 +62,17 @@ function Opening({ providers }: { providers: Provider[] }) {
 
 function ModelChoice({ conversation, providers }: { conversation: Conversation; providers: Provider[] }) {
   const { id: conversationId, providerId, model } = conversation;
-  // Only a conversation that never had a model is given one: its history must not go elsewhere unasked.
+  // Only a conversation that never had a model is given one: its history must not go elsewhere without the owner's
+  // choice.
   useEffect(() => {
     if (!providerId) void attempt(() => call("chat.model", { conversationId }));
   }, [conversationId, providerId]);
   const choices = providers.flatMap(({ id, name, models }) => models.map((model) => ({ id, name, model })));
   const chosen = choices.findIndex((choice) => choice.id === providerId && choice.model === model);
-  const options = choices.map(({ name, model }, at): [string, string] => [`${at}`, spelled(`${name}: ${model}`)]);
+  const options = choices.map(({ name, model }, at): [string, string] => [
+    `${at}`,
+    escapeInvisible(`${name}: ${model}`),
+  ]);
   function choose(at: string) {
     const choice = choices[Number(at)];
     return choice && call("chat.model", { conversationId, providerId: choice.id, model: choice.model });

@@ -5,9 +5,9 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, Segmented } from "../components/controls";
 import { confirmFirst } from "../components/Dialog";
 import { Badge, Banner, Toolbar } from "../components/layout";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { SharedBuffer } from "../editor/buffer";
-import { basics, preferred, review } from "../editor/extensions";
+import { baseExtensions, preferred, review } from "../editor/extensions";
 import { languageOf } from "../editor/languages";
 import { useCell } from "../host/cell";
 import { call, messageOf, onChanged } from "../host/connection";
@@ -19,7 +19,7 @@ import { hasPreview } from "../workbench/fileKinds";
 import { openPanel, useKeyboard } from "../workbench/front";
 import type { PanelProps } from "../workbench/panel";
 
-const looks = new Compartment();
+const appearance = new Compartment();
 const marks = new Compartment();
 
 const modes = [
@@ -41,7 +41,13 @@ export default function EditorPanel({ panel, workspaceId, active }: PanelProps) 
 
   useEffect(() => {
     const loaded = Promise.all([buffer.load(), languageOf(path)]).then(([doc, language]) => {
-      const extensions = [basics(`Text of ${spelled(path)}`), language, buffer.extension, looks.of([]), marks.of([])];
+      const extensions = [
+        baseExtensions(`Text of ${escapeInvisible(path)}`),
+        language,
+        buffer.extension,
+        appearance.of([]),
+        marks.of([]),
+      ];
       const created = new EditorView({ doc, extensions, parent: element.current ?? undefined });
       buffer.attach(created);
       setView(created);
@@ -57,7 +63,7 @@ export default function EditorPanel({ panel, workspaceId, active }: PanelProps) 
     return onChanged(active ? ["editor"] : [], buffer.sync);
   }, [buffer, view, active]);
   useLayoutEffect(
-    () => view?.dispatch({ effects: looks.reconfigure(preferred(preferences, isDark)) }),
+    () => view?.dispatch({ effects: appearance.reconfigure(preferred(preferences, isDark)) }),
     [view, preferences, isDark],
   );
   useLayoutEffect(() => {

@@ -1,7 +1,7 @@
 import { Button } from "../components/controls";
 import { Pending, Toolbar } from "../components/layout";
 import { Markdown } from "../components/Markdown";
-import { spelled } from "../components/Text";
+import { escapeInvisible } from "../components/Text";
 import { call } from "../host/connection";
 import type { Result } from "../host/methods";
 import { useQuery } from "../host/query";
@@ -47,7 +47,7 @@ function Content({
   const source = base64 ? `data:${mediaType};base64,${base64}` : `data:${mediaType},${encodeURIComponent(text)}`;
   return (
     <div class="scroll canvas">
-      <img src={source} alt={spelled(title)} />
+      <img src={source} alt={escapeInvisible(title)} />
     </div>
   );
 }

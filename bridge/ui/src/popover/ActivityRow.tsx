@@ -1,7 +1,7 @@
 import { Button } from "../components/controls";
 import type { Tone } from "../components/layout";
 import { useTilde } from "../components/Place";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { Time } from "../components/Time";
 import { capitalised, sentence } from "../host/connection";
 import type { Entry, Outcome } from "../host/types";
@@ -43,11 +43,11 @@ export function ActivityRow({ entry, full = false }: { entry: Entry; full?: bool
     <div class="row entry">
       <span class={`dot ${tone}`} />
       <div class="grow">
-        <div class={full ? "" : "clip"} title={full ? undefined : spelled(summary)}>
+        <div class={full ? "" : "clip"} title={full ? undefined : escapeInvisible(summary)}>
           <Text>{summary}</Text>
         </div>
         {why && (
-          <div class={full ? "hint" : "hint clip"} title={full ? undefined : spelled(why)}>
+          <div class={full ? "hint" : "hint clip"} title={full ? undefined : escapeInvisible(why)}>
             <Text>{why}</Text>
           </div>
         )}
@@ -56,7 +56,7 @@ export function ActivityRow({ entry, full = false }: { entry: Entry; full?: bool
         </div>
       </div>
       {entry.undoable && operationId && (
-        <Button label={`Undo: ${spelled(summary)}`} onClick={() => takeBackCall(operationId)}>
+        <Button label={`Undo: ${escapeInvisible(summary)}`} onClick={() => takeBackCall(operationId)}>
           Undo
         </Button>
       )}

@@ -1,7 +1,7 @@
 // In a browser, tells an owner who is looking elsewhere that a request waits. The Mac app does this itself.
 import { useEffect, useState } from "preact/hooks";
 import { Button } from "../components/controls";
-import { spelled } from "../components/Text";
+import { escapeInvisible } from "../components/Text";
 import { useEngineState } from "../host/query";
 import { inBar } from "../host/transport";
 
@@ -16,7 +16,7 @@ export function Announcer() {
   }, [requests.length]);
   useEffect(() => {
     if (!id || !canNotify || Notification.permission !== "granted" || document.hasFocus()) return;
-    const notification = new Notification("Belay needs your answer", { body: spelled(summary), tag: id });
+    const notification = new Notification("Belay needs your answer", { body: escapeInvisible(summary), tag: id });
     notification.onclick = () => window.focus();
     return () => notification.close();
   }, [id, summary]);

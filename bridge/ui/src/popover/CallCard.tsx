@@ -8,7 +8,7 @@ import { call, messageOf, sentence } from "../host/connection";
 import type { Answer } from "../host/query";
 import type { Choice, Request } from "../host/types";
 import { classes, containedWork, shortName } from "../words";
-import { approve, Card, Scope, Source, Statements } from "./Card";
+import { approve, Card, Scope, Source, TextDetails } from "./Card";
 import type { Copies } from "./deck";
 
 const choiceNames: Record<Choice, string> = {
@@ -21,7 +21,7 @@ const choiceNames: Record<Choice, string> = {
 const onceNames: Record<string, string> = { call: "Once", network: "This command" };
 
 /** When much waits, the state leaves out the diffs and details of later requests. They are then fetched here. */
-function useWhole(listed: Request): { request: Request; whole: boolean; error?: string } {
+function useFullRequest(listed: Request): { request: Request; whole: boolean; error?: string } {
   const [fetched, setFetched] = useState<Answer<Request>>({});
   const { id, evidenceLeftOut } = listed;
   useEffect(() => {
@@ -37,7 +37,7 @@ function useWhole(listed: Request): { request: Request; whole: boolean; error?: 
 
 /** A call, a command's connection, or something that the command line asks for. No answer is the default. */
 export function CallCard({ copies }: { copies: Copies }) {
-  const { request, whole, error } = useWhole(copies[0]);
+  const { request, whole, error } = useFullRequest(copies[0]);
   // The diff or the command is what gets approved, so it needs no click.
   const { details = [] } = request;
   const fromAgent = ["call", "network", "run"].includes(request.kind);
@@ -89,7 +89,7 @@ export function CallCard({ copies }: { copies: Copies }) {
       )}
       {request.diff && <Diff patch={request.diff} />}
       <Evidence details={evidence.filter((detail) => !statements.includes(detail))} />
-      <Statements details={statements} />
+      <TextDetails details={statements} />
       {isolation && !request.unisolated && (
         <p class="hint">
           <Text>{isolation.text}</Text>

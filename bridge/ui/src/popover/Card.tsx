@@ -5,7 +5,7 @@ import { Button, Input } from "../components/controls";
 import { noticeTime } from "../components/guard";
 import { Badge, Banner, Fact } from "../components/layout";
 import { Place, useTilde } from "../components/Place";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { Countdown } from "../components/Time";
 import { attempt, confirming } from "../components/Toasts";
 import { call, sentence } from "../host/connection";
@@ -14,7 +14,7 @@ import type { Choice, Grant, Process, Request } from "../host/types";
 import { levels, sessionName } from "../words";
 import type { Copies } from "./deck";
 
-/** Set for a card that waits no more: how it ended, whether others wait, and the way on. */
+/** Set for a card that no longer waits: how it ended, whether others wait, and the way on. */
 export const Ending = createContext<{ how: string; more: boolean; moveOn(): void } | undefined>(undefined);
 
 const endings: Record<string, [string, string]> = {
@@ -67,7 +67,7 @@ export function Scope({ answer, covers }: { answer: string; covers?: string }) {
 }
 
 /** Details that are words and not code, a line each. */
-export function Statements({ details = [] }: { details: Request["details"] }) {
+export function TextDetails({ details = [] }: { details: Request["details"] }) {
   if (details.length === 0) return null;
   return (
     <div class="field">
@@ -135,7 +135,7 @@ export function Card({ copies, answers, problem, children }: CardProps) {
           </strong>
           {request.level && <Badge>{levels[request.level].title}</Badge>}
           {workspace && (
-            <span class="hint" title={spelled(workspace.path)}>
+            <span class="hint" title={escapeInvisible(workspace.path)}>
               in <Text>{workspace.name}</Text>
             </span>
           )}

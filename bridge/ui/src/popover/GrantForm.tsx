@@ -43,12 +43,12 @@ export function trimmed(grant: Grant): Grant {
 }
 
 /** What the owner has yet to choose before the grant is of any use. */
-export function lacking({ workspaceIds = [], permissions = [] }: Grant): string | undefined {
+export function missingChoice({ workspaceIds = [], permissions = [] }: Grant): string | undefined {
   if (workspaceIds.length === 0) return "Choose at least one workspace.";
   return permissions.length === 0 ? "Choose at least one permission." : undefined;
 }
 
-/** What the chosen permissions cannot do, for want of others that are offered. */
+/** What the chosen permissions cannot do, because others that are offered are missing. */
 function limitsOf(granted: string[], offered: string[]): string[] {
   return permissionNeeds
     .filter(({ of, needs }) => of.some((name) => granted.includes(name)) && offered.includes(needs))
@@ -75,7 +75,7 @@ export function GrantForm({ offered, grant, onChange }: GrantProps & { offered: 
   const limits = limitsOf(granted, offered);
   const defaultShell = useEngineState()?.defaultShell;
   function permit(permissions: string[], contained = grant.contained) {
-    // A terminal is of no use without a shell, so the two come together.
+    // A terminal does not work without a shell, so the two come together.
     const gainsTerminal = permissions.includes("terminal") && !granted.includes("terminal");
     set({ permissions, contained, shell: gainsTerminal ? grant.shell || defaultShell : grant.shell });
   }

@@ -3,14 +3,14 @@ import { Button } from "../components/controls";
 import { Fold } from "../components/layout";
 import { Code, counted } from "../components/Text";
 import type { Grant, Request } from "../host/types";
-import { approve, Card, Scope, Source, Statements } from "./Card";
+import { approve, Card, Scope, Source, TextDetails } from "./Card";
 import type { Copies } from "./deck";
-import { GrantForm, lacking, trimmed } from "./GrantForm";
+import { GrantForm, missingChoice, trimmed } from "./GrantForm";
 
-// What the owner has filled in, by request, so that it outlasts paging to another card.
+// What the owner has filled in, by request, so that it survives paging to another card.
 const forms = new Map<string, Grant>();
 
-/** Drops the forms of requests that wait no more. */
+/** Drops the forms of requests that no longer wait. */
 export function forgetForms(waiting: Request[]) {
   for (const id of forms.keys()) {
     if (!waiting.some((request) => request.id === id)) forms.delete(id);
@@ -31,7 +31,7 @@ export function PairingCard({ copies }: { copies: Copies }) {
     forms.set(id, changed);
     setGrant(changed);
   }
-  const missing = lacking(grant);
+  const missing = missingChoice(grant);
   const answers = (
     <>
       <Button disabled={missing !== undefined} onClick={() => approve(copies, "session", trimmed(grant))}>
@@ -46,7 +46,7 @@ export function PairingCard({ copies }: { copies: Copies }) {
   );
   return (
     <Card copies={copies} answers={answers} problem={missing}>
-      <Statements details={details} />
+      <TextDetails details={details} />
       <GrantForm offered={permissions} grant={grant} onChange={change} />
       <Fold title={`The ${counted(commands.length, "command")} it may start`}>
         <Code label="Commands">{commands.join(", ")}</Code>

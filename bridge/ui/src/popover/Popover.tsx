@@ -20,8 +20,8 @@ import { Requests } from "./Requests";
 import { Sessions } from "./Sessions";
 import { Warnings } from "./warnings";
 
-const tallest = 680;
-const aroundSheet = 72; // a dialog's padding and margins
+const maxHeight = 680;
+const dialogSpacing = 72; // a dialog's padding and margins
 
 /** The popover alone. In the Mac app it asks for the height that its content needs. */
 export function PopoverWindow() {
@@ -33,8 +33,8 @@ export function PopoverWindow() {
     const sheet = document.querySelector("dialog > .sheet");
     const observer = new ResizeObserver(() => {
       const content = parts.reduce((sum, part) => sum + part.getBoundingClientRect().height, 0);
-      const height = Math.ceil(Math.max(content, (sheet?.getBoundingClientRect().height ?? 0) + aroundSheet));
-      void attempt(() => call("host.resize", { height: Math.min(height, tallest) }));
+      const height = Math.ceil(Math.max(content, (sheet?.getBoundingClientRect().height ?? 0) + dialogSpacing));
+      void attempt(() => call("host.resize", { height: Math.min(height, maxHeight) }));
     });
     for (const part of sheet ? [...parts, sheet] : parts) observer.observe(part);
     return () => observer.disconnect();
@@ -57,7 +57,7 @@ export function Popover() {
         <div class="popover-body">
           <Warnings />
           <Requests />
-          {undecided(state) && <FirstRun />}
+          {needsFirstRunAnswer(state) && <FirstRun />}
           <CheckpointStates />
           <Sessions />
           <Recent />
@@ -107,7 +107,7 @@ function Head({ state }: { state: State }) {
 }
 
 /** Whether to ask the first-run question. Whoever has started the server by hand has no need of it. */
-export const undecided = (state: State) => state.autoStart === undefined && !state.running;
+export const needsFirstRunAnswer = (state: State) => state.autoStart === undefined && !state.running;
 
 function FirstRun() {
   return (

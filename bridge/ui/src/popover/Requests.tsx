@@ -2,7 +2,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button } from "../components/controls";
 import { Badge } from "../components/layout";
-import { spelled } from "../components/Text";
+import { escapeInvisible } from "../components/Text";
 import { CallCard } from "./CallCard";
 import { Ending } from "./Card";
 import { useDeck } from "./deck";
@@ -21,7 +21,7 @@ export function Requests() {
   return (
     <>
       <div class="spoken" role="alert">
-        {shown && !ended && `Request: ${spelled(shown[0].summary)}`}
+        {shown && !ended && `Request: ${escapeInvisible(shown[0].summary)}`}
       </div>
       {shown && (
         <section ref={section} class="group requests" aria-label="Requests">

@@ -3,7 +3,7 @@ import { Button, Form } from "../components/controls";
 import { closeDialog, openDialog } from "../components/Dialog";
 import { Badge, Fold, Group, Row } from "../components/layout";
 import { SteadyRows } from "../components/SteadyRows";
-import { Code, counted, spelled, Text } from "../components/Text";
+import { Code, counted, escapeInvisible, Text } from "../components/Text";
 import { Time } from "../components/Time";
 import { call } from "../host/connection";
 import { useEngineState } from "../host/query";
@@ -13,7 +13,7 @@ import { showReview } from "../review/address";
 import { takeBack } from "../review/takeBack";
 import { levels, permissions, sessionName } from "../words";
 import { Chain } from "./Card";
-import { GrantForm, lacking, trimmed } from "./GrantForm";
+import { GrantForm, missingChoice, trimmed } from "./GrantForm";
 
 /** The live sessions, for the popover and for the settings. */
 export function Sessions({ inSettings = false }: { inSettings?: boolean }) {
@@ -41,7 +41,7 @@ export function Sessions({ inSettings = false }: { inSettings?: boolean }) {
 function SessionRow({ session }: { session: Session }) {
   const workspaces = useEngineState()?.workspaces ?? [];
   const places = workspaces.filter(({ id }) => session.workspaceIds?.includes(id)).map(({ name }) => name);
-  const label = spelled(sessionName(session));
+  const label = escapeInvisible(sessionName(session));
   return (
     <Row
       title={
@@ -69,13 +69,13 @@ function SessionRow({ session }: { session: Session }) {
   );
 }
 
-const observing = ["workspace", "files.read", "exec", "git.read", "browser", "android", "chat", "settings"];
+const observePermissions = ["workspace", "files.read", "exec", "git.read", "browser", "android", "chat", "settings"];
 
 function Access({ session }: { session: Session }) {
   const [grant, setGrant] = useState<Grant>(session);
   const { commands = [] } = session;
   async function save() {
-    const missing = lacking(grant);
+    const missing = missingChoice(grant);
     if (missing) throw new Error(`${missing} To take everything away, stop the session.`);
     await call("sessions.update", { ...trimmed(grant), id: session.id });
     closeDialog();
@@ -87,7 +87,7 @@ function Access({ session }: { session: Session }) {
         <Chain chain={session.chain} />
       </p>
       <GrantForm
-        offered={session.level === "observe" ? observing : Object.keys(permissions)}
+        offered={session.level === "observe" ? observePermissions : Object.keys(permissions)}
         grant={grant}
         onChange={setGrant}
       />

@@ -1,4 +1,4 @@
-// Which request's card is in view. It changes only by the owner's own doing, so an answer goes where it was aimed.
+// Which request's card is in view. It changes only when the owner acts, so an answer goes where it was aimed.
 import { useLayoutEffect, useReducer, useRef } from "preact/hooks";
 import { Cell } from "../host/cell";
 import { useEngineState } from "../host/query";
@@ -7,11 +7,11 @@ import type { Request } from "../host/types";
 /** Requests that differ only in id and expiry, oldest first. */
 export type Copies = [Request, ...Request[]];
 
-/** Whether the card in view is one that waits no more. */
+/** Whether the card in view is one that no longer waits. */
 export const endedInView = new Cell(false);
 
 // How many cards that have closed are kept, in case their answer turns out to be void.
-const mostClosed = 8;
+const maxClosed = 8;
 
 function folded(requests: Request[]): Copies[] {
   const groups = new Map<string, Copies>();
@@ -30,7 +30,7 @@ const overlap = (one: Copies, other: Copies) => one.some(({ id }) => other.some(
 class Deck {
   cards: Copies[] = [];
   shown?: Copies;
-  /** How the card in view ended, if it waits no more. */
+  /** How the card in view ended, if it no longer waits. */
   ended?: string;
   private following: Copies[] = [];
   private closed: Copies[] = [];
@@ -43,7 +43,7 @@ class Deck {
     else if (shown && !this.ended) {
       this.ended = endings.get(shown[0].id);
       if (!this.ended) {
-        this.closed = [...this.closed.slice(1 - mostClosed), shown];
+        this.closed = [...this.closed.slice(1 - maxClosed), shown];
         this.moveOn();
       }
     } else if (!shown) this.moveOn();
@@ -54,7 +54,7 @@ class Deck {
       this.following = this.shown ? [this.shown, ...this.following] : [];
       [this.shown, this.ended] = [voided, "void"];
     }
-    // Nobody aims at a card that is out of sight, and it must not stand before one that needs an answer.
+    // Nobody aims at a card that is out of view, and it must not stand before one that needs an answer.
     if (this.ended && document.hidden && this.cards.length > 0) this.moveOn();
   }
 

@@ -1,4 +1,4 @@
-// What the chosen step, session or stretch of time changed, and the button that takes it back.
+// What the chosen step, session or period changed, and the button that takes it back.
 import type { ComponentChildren } from "preact";
 import { Button, Segmented } from "../components/controls";
 import { Banner, Pending } from "../components/layout";
@@ -60,7 +60,7 @@ function subjectOf(choice: Choice, project: Project, oldest: Step): Subject {
   };
 }
 
-function tally(files: ChangedFile[], more = 0): string {
+function countByChange(files: ChangedFile[], more = 0): string {
   const count = (change: string, word: string) => {
     const number = files.filter((file) => file.change === change).length;
     return number > 0 && `${number.toLocaleString("en")} ${word}`;
@@ -134,7 +134,7 @@ export function Detail({ choice, project, oldest, onChoose }: DetailProps) {
       )}
       <NotKept paths={notKept} />
       {git && <p class="secondary">Git’s own data changed too, such as commits, branches or staged changes.</p>}
-      {files.length > 0 && <p class="tally">{tally(files, more)}</p>}
+      {files.length > 0 && <p class="tally">{countByChange(files, more)}</p>}
       {data && files.length === 0 && pruned === 0 && (
         <p class="secondary">
           {step

@@ -5,7 +5,7 @@ import { Diff, DiffSize } from "../components/Diff";
 import { Icon } from "../components/Icon";
 import { Badge, type Tone } from "../components/layout";
 import { SteadyRows } from "../components/SteadyRows";
-import { counted, spelled, Text } from "../components/Text";
+import { counted, escapeInvisible, Text } from "../components/Text";
 import { useQuery } from "../host/query";
 import { takeBack } from "./takeBack";
 import type { ChangedFile, Selection } from "./types";
@@ -56,12 +56,12 @@ function File({
   const nameAt = path.lastIndexOf("/") + 1;
   const undo = () => takeBack(`${verb} the change to ${path}?`, { ...selection, paths: [path] }, verb === "Redo");
   return (
-    <article class="changed-file" aria-label={spelled(path)}>
+    <article class="changed-file" aria-label={escapeInvisible(path)}>
       <header>
         <button
           type="button"
           class="fold-title grow"
-          aria-label={spelled(path)}
+          aria-label={escapeInvisible(path)}
           aria-expanded={open}
           onClick={() => setOpen(!open)}
         >
@@ -75,7 +75,7 @@ function File({
           </span>
         </button>
         {open && <Size selection={selection} path={path} />}
-        {verb && <Button kind="plain" icon="undo" label={`${verb} ${spelled(path)}`} onClick={undo} />}
+        {verb && <Button kind="plain" icon="undo" label={`${verb} ${escapeInvisible(path)}`} onClick={undo} />}
       </header>
       {open && <Patch selection={selection} path={path} />}
     </article>

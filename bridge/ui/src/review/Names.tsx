@@ -16,7 +16,7 @@ interface NamesProps {
   sentences?: boolean;
 }
 
-/** A titled list of files that share a fate. Nothing is drawn for an empty one. */
+/** A titled list of files with the same outcome. Nothing is drawn for an empty one. */
 export function Names({ title, hint, tone, names = [], sentences = false }: NamesProps) {
   const [limit, setLimit] = useState(shownAtFirst);
   if (names.length === 0) return null;

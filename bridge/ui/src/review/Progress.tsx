@@ -4,7 +4,7 @@ import { counted, Text } from "../components/Text";
 import { sentence } from "../host/connection";
 import { useQuery } from "../host/query";
 import type { Project } from "./types";
-import { sized } from "./words";
+import { formatSize } from "./words";
 
 export const useProjects = () => useQuery("changes.projects", {}, ["changes", "layout", "state"]);
 
@@ -35,7 +35,7 @@ export function CheckpointState({ project: { name, progress, problem } }: { proj
       )}
       <p class="hint">
         {totalFiles > 0
-          ? `${files.toLocaleString("en")} of ${counted(totalFiles, "file")}, ${sized(bytes)} of ${sized(totalBytes)}.`
+          ? `${files.toLocaleString("en")} of ${counted(totalFiles, "file")}, ${formatSize(bytes)} of ${formatSize(totalBytes)}.`
           : "Counting the files."}{" "}
         Commands wait until it is done.
       </p>

@@ -4,7 +4,7 @@ import { useRef, useState } from "preact/hooks";
 import { Button, Select } from "../components/controls";
 import { Empty, Pending } from "../components/layout";
 import { useTilde } from "../components/Place";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { useQuery } from "../host/query";
 import { show } from "../host/route";
 import { Detail } from "./Detail";
@@ -32,7 +32,7 @@ export function Review({ folder, sessionId }: ReviewProps) {
   first.current ??= (ofSession ?? projects.find(({ path }) => path === folder) ?? projects[0])?.path;
   const project = projects.find(({ path }) => path === (chosen ?? first.current));
   const nameOf = ({ name, path }: Project) =>
-    spelled(projects.filter((other) => other.name === name).length > 1 ? tilde(path) : name);
+    escapeInvisible(projects.filter((other) => other.name === name).length > 1 ? tilde(path) : name);
   return (
     <div class="review">
       <header class="review-head">
@@ -64,7 +64,7 @@ function NothingYet() {
 }
 
 const stepsAtOnce = 100;
-const mostSteps = 1000; // that the engine gives at once; past it the timeline turns a page
+const maxSteps = 1000; // that the engine gives at once; past it the timeline turns a page
 
 function History({ project, sessionId }: { project: Project; sessionId?: string }) {
   const [page, setPage] = useState<{ limit: number; before?: number }>({ limit: stepsAtOnce });
@@ -90,7 +90,7 @@ function History({ project, sessionId }: { project: Project; sessionId?: string 
   }
   const older = () =>
     setPage(
-      page.limit < mostSteps ? { ...page, limit: page.limit + stepsAtOnce } : { limit: stepsAtOnce, before: next },
+      page.limit < maxSteps ? { ...page, limit: page.limit + stepsAtOnce } : { limit: stepsAtOnce, before: next },
     );
   return (
     <div class="review-panes">

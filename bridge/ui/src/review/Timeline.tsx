@@ -3,7 +3,7 @@ import { Button } from "../components/controls";
 import { Icon, type IconName } from "../components/Icon";
 import { Badge } from "../components/layout";
 import { SteadyRows } from "../components/SteadyRows";
-import { counted, spelled, Text } from "../components/Text";
+import { counted, escapeInvisible, Text } from "../components/Text";
 import { Time } from "../components/Time";
 import type { Choice, Session, Step } from "./types";
 import { byAgent, titleOf } from "./words";
@@ -126,7 +126,7 @@ function SessionHeading({ step, session, current, onChoose }: ItemProps & { sess
     <button
       type="button"
       class="timeline-item timeline-session"
-      aria-label={`Session of ${spelled(label)}`}
+      aria-label={`Session of ${escapeInvisible(label)}`}
       aria-current={current}
       onClick={() => onChoose({ kind: "session", sessionId })}
     >
@@ -157,7 +157,7 @@ function StepItem({ step, current, included, onChoose }: ItemProps & { included:
     <button
       type="button"
       class={`timeline-item timeline-step ${step.state} ${included ? "included" : ""}`}
-      aria-label={spelled(title)}
+      aria-label={escapeInvisible(title)}
       aria-current={current}
       onClick={() => onChoose({ kind: "step", step })}
     >

@@ -19,7 +19,7 @@ export function named(paths: string[]): string {
 }
 
 /** A size in bytes, as a person would say it. */
-export function sized(bytes: number): string {
+export function formatSize(bytes: number): string {
   const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
   const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
   if (power === 0) return counted(bytes, "byte");

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { Button, Input, Segmented, Select } from "../components/controls";
 import { Banner, Empty, Group, Pending } from "../components/layout";
 import { SteadyRows } from "../components/SteadyRows";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { call } from "../host/connection";
 import type { Params, Result } from "../host/methods";
 import { useQuery } from "../host/query";
@@ -28,7 +28,7 @@ const kindOptions = (Object.keys(kinds) as Kind[]).map((kind) => [kind, kind] as
 function sessionOption(session: LoggedSession) {
   const when = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" } as const;
   const since = new Date(session.since).toLocaleString(undefined, when);
-  return [session.id, `${spelled(sessionName(session))}, ${since}${session.live ? "" : " (ended)"}`] as const;
+  return [session.id, `${escapeInvisible(sessionName(session))}, ${since}${session.live ? "" : " (ended)"}`] as const;
 }
 
 export default function Activity() {

@@ -7,7 +7,7 @@ import { call } from "../host/connection";
 import type { Params } from "../host/methods";
 import { useQuery } from "../host/query";
 import { showReview } from "../review/address";
-import { sized } from "../review/words";
+import { formatSize } from "../review/words";
 
 const budgets = [0.5, 1, 2, 5, 10, 20, 50, 100].map((gibibytes) => gibibytes * 2 ** 30);
 const ages = [1, 3, 7, 14, 30, 90, 365];
@@ -31,14 +31,14 @@ export default function Checkpoints() {
   const setBudget = (bytes: number) =>
     set(
       { budgetBytes: bytes },
-      bytes < usedBytes && `The oldest steps are deleted until the rest fit in ${sized(bytes)}.`,
+      bytes < usedBytes && `The oldest steps are deleted until the rest fit in ${formatSize(bytes)}.`,
     );
   const setAge = (days: number) =>
     set({ maxAgeDays: days }, days < maxAgeDays && `Steps older than ${counted(days, "day")} are deleted.`);
   return (
     <>
       <Group note="Belay keeps a copy of what each edit and command changes, so that you can take it back.">
-        <Row title="Disk space in use" hint={`${sized(usedBytes)} of ${sized(budgetBytes)}`}>
+        <Row title="Disk space in use" hint={`${formatSize(usedBytes)} of ${formatSize(budgetBytes)}`}>
           <progress class="disk-use" aria-label="Disk space in use" value={usedBytes} max={budgetBytes} />
         </Row>
         <Row title="What was changed" hint="For live and ended sessions.">
@@ -53,7 +53,7 @@ export default function Checkpoints() {
           <Select
             label="Disk budget"
             value={`${budgetBytes}`}
-            options={optionsOf(budgets, budgetBytes, sized)}
+            options={optionsOf(budgets, budgetBytes, formatSize)}
             onChange={(bytes) => setBudget(Number(bytes))}
           />
         </Row>

@@ -3,7 +3,7 @@ import { Button, Form, Segmented, Select } from "../components/controls";
 import { closeDialog, confirmFirst, openDialog } from "../components/Dialog";
 import { Badge, Field, Fold, Group, Row, type Tone } from "../components/layout";
 import { useTilde } from "../components/Place";
-import { counted, spelled, Text } from "../components/Text";
+import { counted, escapeInvisible, Text } from "../components/Text";
 import { tell } from "../components/Toasts";
 import { call, sentence } from "../host/connection";
 import type { Result } from "../host/methods";
@@ -137,7 +137,7 @@ function Setup({ clients, only }: { clients: Client[]; only?: Client }) {
   const profiles = useQuery("rules.page", {}, ["rules"]).data?.profiles ?? [];
   const [level, setLevel] = useState(only?.level ?? "develop");
   const [profile, setProfile] = useState(only?.profile ?? "");
-  const options = profiles.map(({ name, tools = [] }) => [name, `${spelled(name)} (${tools.length})`] as const);
+  const options = profiles.map(({ name, tools = [] }) => [name, `${escapeInvisible(name)} (${tools.length})`] as const);
   const capped = clients
     .filter(({ toolCap }) => toolCap)
     .map(({ name, toolCap }) => `${name} takes at most ${toolCap} tools.`);

@@ -32,7 +32,7 @@ export default function Keys() {
       Reset to defaults
     </Button>
   );
-  const note = `Choose a binding, then press the new keys.${inBar ? "" : " Where a browser keeps a binding for its tabs, Alt stands in."}`;
+  const note = `Choose a binding, then press the new keys.${inBar ? "" : " Where a browser keeps a binding for its tabs, use Alt instead."}`;
   return (
     <Group title="Shortcuts" note={note} action={reset}>
       {actions.map(([action, title]) => (

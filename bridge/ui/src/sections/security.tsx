@@ -3,7 +3,7 @@ import { Button, Segmented, Select, Switch } from "../components/controls";
 import { confirmFirst } from "../components/Dialog";
 import { Group, Pending, Row } from "../components/layout";
 import { Place, useTilde } from "../components/Place";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { useEngineState, useLayout, useQuery } from "../host/query";
 import type { Mode } from "../host/types";
 import { Warnings } from "../popover/warnings";
@@ -35,7 +35,10 @@ export default function Security() {
             label="Rules for"
             value={workspaceId ?? everywhere}
             onChange={choose}
-            options={[...workspaces.map(({ id, name }) => [id, spelled(name)] as const), [everywhere, "All folders"]]}
+            options={[
+              ...workspaces.map(({ id, name }) => [id, escapeInvisible(name)] as const),
+              [everywhere, "All folders"],
+            ]}
           />
         </Row>
         {page && (

@@ -30,7 +30,7 @@ export function ClassRows(scope: Scope) {
         );
         return (
           <Fold key={row.class} title={title}>
-            <Unfolded row={row} scope={scope} />
+            <ClassDetails row={row} scope={scope} />
           </Fold>
         );
       })}
@@ -38,7 +38,7 @@ export function ClassRows(scope: Scope) {
   );
 }
 
-function Unfolded({ row, scope }: { row: ClassRow; scope: Scope }) {
+function ClassDetails({ row, scope }: { row: ClassRow; scope: Scope }) {
   const [form, setForm] = useState<"block" | "allowance" | undefined>(undefined);
   return (
     <>

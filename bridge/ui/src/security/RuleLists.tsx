@@ -4,7 +4,7 @@ import { Button } from "../components/controls";
 import { Fold, Group, Row } from "../components/layout";
 import { Place } from "../components/Place";
 import { SteadyRows } from "../components/SteadyRows";
-import { Code, counted, spelled, Text } from "../components/Text";
+import { Code, counted, escapeInvisible, Text } from "../components/Text";
 import { Time } from "../components/Time";
 import { call } from "../host/connection";
 import type { Rule } from "../host/types";
@@ -102,7 +102,7 @@ export function RuleList({ scope, title, rules = [], removal, none, form, childr
       <SteadyRows rows={rules} keyOf={({ id }) => id} none={!adding && <p class="secondary">{none}</p>}>
         {({ id, text }) => (
           <Row title={<Place>{text}</Place>}>
-            <Button label={`Remove: ${spelled(text)}`} onClick={() => change(removal, { id })}>
+            <Button label={`Remove: ${escapeInvisible(text)}`} onClick={() => change(removal, { id })}>
               Remove
             </Button>
           </Row>
@@ -135,7 +135,7 @@ export function Grants({ page: { grants }, workspaceId }: Scope) {
               </>
             }
           >
-            <Button label={`Revoke: ${spelled(covers)}`} onClick={() => call("grants.revoke", { id })}>
+            <Button label={`Revoke: ${escapeInvisible(covers)}`} onClick={() => call("grants.revoke", { id })}>
               Revoke
             </Button>
           </Row>

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { Button, Checkbox, Input, Switch } from "../components/controls";
 import { Badge, Field, Fold, Group, Row } from "../components/layout";
 import { SteadyRows } from "../components/SteadyRows";
-import { counted, spelled, Text } from "../components/Text";
+import { counted, escapeInvisible, Text } from "../components/Text";
 import type { Profile, RulesPage, ToolSwitch } from "../host/types";
 import { RuleForm } from "./forms";
 import { change, type Scope } from "./scope";
@@ -61,11 +61,11 @@ export function Profiles({ page }: Scope) {
               <Badge>Built in</Badge>
             ) : (
               <>
-                <Button label={`Edit ${spelled(profile.name)}`} onClick={() => setEditing(profile)}>
+                <Button label={`Edit ${escapeInvisible(profile.name)}`} onClick={() => setEditing(profile)}>
                   Edit
                 </Button>
                 <Button
-                  label={`Remove ${spelled(profile.name)}`}
+                  label={`Remove ${escapeInvisible(profile.name)}`}
                   onClick={() => change("profile.remove", { name: profile.name })}
                 >
                   Remove

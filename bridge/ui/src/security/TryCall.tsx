@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { Button, Form, Input, Select } from "../components/controls";
 import { Banner, Field, Group } from "../components/layout";
 import { useTilde } from "../components/Place";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { messageOf, sentence } from "../host/connection";
 import type { Params } from "../host/methods";
 import { useEngineState, useQuery } from "../host/query";
@@ -46,7 +46,7 @@ export function TryCall({ page, workspaceId: shownWorkspace }: Scope) {
   }
   const callers = [
     ...levelOptions.map(([level, title]) => [level, `Any agent at ${title}`] as const),
-    ...sessions.map((live) => [live.id, spelled(sessionName(live))] as const),
+    ...sessions.map((live) => [live.id, escapeInvisible(sessionName(live))] as const),
   ];
   return (
     <Group title="Try a call" note="It is only judged. Nothing runs.">
@@ -74,7 +74,7 @@ export function TryCall({ page, workspaceId: shownWorkspace }: Scope) {
                 label="In the folder"
                 value={workspaceId}
                 onChange={(place) => edit({ place })}
-                options={workspaces.map(({ id, name }) => [id, spelled(name)])}
+                options={workspaces.map(({ id, name }) => [id, escapeInvisible(name)])}
               />
             </Field>
           )}

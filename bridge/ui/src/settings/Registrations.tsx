@@ -4,7 +4,7 @@ import { confirmFirst } from "../components/Dialog";
 import { Badge, Field, Fold, Group, Row } from "../components/layout";
 import { useTilde } from "../components/Place";
 import { SteadyRows } from "../components/SteadyRows";
-import { Code, spelled, Text } from "../components/Text";
+import { Code, escapeInvisible, Text } from "../components/Text";
 import { Time } from "../components/Time";
 import { tell } from "../components/Toasts";
 import { call } from "../host/connection";
@@ -69,7 +69,7 @@ export function Registrations() {
               </>
             }
           >
-            <Button label={`Revoke ${spelled(registration.label)}`} onClick={() => revoke(registration)}>
+            <Button label={`Revoke ${escapeInvisible(registration.label)}`} onClick={() => revoke(registration)}>
               Revoke…
             </Button>
           </Row>
@@ -106,7 +106,7 @@ function NewRegistration({ onDone }: { onDone: (created?: Registration) => unkno
             label="Tools"
             value={profile}
             onChange={setProfile}
-            options={profiles.map(({ name, tools = [] }) => [name, `${spelled(name)} (${tools.length})`])}
+            options={profiles.map(({ name, tools = [] }) => [name, `${escapeInvisible(name)} (${tools.length})`])}
           />
         </Field>
       </div>

@@ -12,7 +12,7 @@ const esc = "\x1b";
 // xterm.js yields between writes but not within one, so small ones keep the page responsive.
 const writeSize = 8 << 10;
 
-const smallestType = 9;
+const minFontSize = 9;
 
 const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -79,7 +79,7 @@ export class Screen {
     };
   }
 
-  // The next call waits until the last output is drawn; the engine drops what a flood has outrun.
+  // The next call waits until the last output is drawn; the engine drops output that comes too fast.
   private async poll() {
     this.polling = true;
     while (this.wanted && !this.condition.value.exited) {
@@ -123,7 +123,7 @@ export class Screen {
     if (!size?.cols || !size.rows) return;
     if (!this.owned) {
       const fitting = Math.floor((2 * this.fontSize * size.cols) / terminal.cols) / 2;
-      terminal.options.fontSize = Math.min(this.fontSize, Math.max(smallestType, fitting));
+      terminal.options.fontSize = Math.min(this.fontSize, Math.max(minFontSize, fitting));
       this.revealCursor();
     } else if (!this.condition.value.exited) {
       terminal.resize(size.cols, size.rows);

@@ -14,7 +14,7 @@ interface Entry {
   folder?: boolean;
 }
 
-const mostShown = 200;
+const maxShown = 200;
 
 /** The entries of a folder whose names hold some text, then the files with such names in its subfolders. */
 function useMatches(workspaceId: string, folder: string, wanted: string) {
@@ -32,8 +32,8 @@ function useMatches(workspaceId: string, folder: string, wanted: string) {
     .filter((entry) => nameOf(entry).includes(wanted))
     .sort((a, b) => rank(nameOf(a)) - rank(nameOf(b)));
   return {
-    entries: matches.slice(0, mostShown),
-    more: matches.length > mostShown || (wanted !== "" && found.data?.more === true),
+    entries: matches.slice(0, maxShown),
+    more: matches.length > maxShown || (wanted !== "" && found.data?.more === true),
     searched: listed.data !== undefined && (found.data ?? found.error) !== undefined,
     error: listed.error,
   };
@@ -59,7 +59,7 @@ export function FilePicker({ workspaceId }: { workspaceId: string }) {
     await openPanel(call("editor.open", { workspaceId, path, preview: isPicture(path) }));
     closeDialog();
   }
-  function steer(event: KeyboardEvent) {
+  function onArrowKey(event: KeyboardEvent) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || entries.length === 0) return;
     event.preventDefault();
@@ -67,7 +67,7 @@ export function FilePicker({ workspaceId }: { workspaceId: string }) {
   }
   return (
     <Form label="Open a file" onSubmit={choose}>
-      <search class="stack" onKeyDown={steer}>
+      <search class="stack" onKeyDown={onArrowKey}>
         <Input label="Path" value={typed} onInput={type} placeholder="Type a name, or choose below" />
         <div class="box picker" role="listbox" aria-label="Files">
           {entries.map((entry, index) => (

@@ -1,7 +1,7 @@
 import { askLine } from "../components/Dialog";
 import { Icon } from "../components/Icon";
 import { Menu, type MenuItem } from "../components/Menu";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { attempt } from "../components/Toasts";
 import { call } from "../host/connection";
 import { useEngineState } from "../host/query";
@@ -29,13 +29,13 @@ export function Projects({ projects, selected, reviewing }: ProjectsProps) {
           Review changes
         </button>
         {projects.map((project) => (
-          <section key={project.id} class="project" aria-label={spelled(project.name)}>
+          <section key={project.id} class="project" aria-label={escapeInvisible(project.name)}>
             <header>
-              <h2 class="grow clip" title={spelled(project.path)}>
+              <h2 class="grow clip" title={escapeInvisible(project.path)}>
                 <Text>{project.name}</Text>
               </h2>
               <Menu
-                label={`Actions for ${spelled(project.name)}`}
+                label={`Actions for ${escapeInvisible(project.name)}`}
                 items={actions(
                   project,
                   project.workspaces.find(({ id }) => id === selected),
@@ -89,7 +89,7 @@ function actions(project: Project, selected?: Space): MenuItem[] {
         ),
     },
     {
-      title: `Rename “${spelled(space.name)}”…`,
+      title: `Rename “${escapeInvisible(space.name)}”…`,
       act: () =>
         askLine({ title: "Rename workspace", label: "Name", verb: "Rename", value: space.name }, (name) =>
           call("workspace.rename", { workspaceId, name }),
@@ -98,7 +98,7 @@ function actions(project: Project, selected?: Space): MenuItem[] {
     ...(project.workspaces.length > 1
       ? [
           {
-            title: `Close “${spelled(space.name)}”`,
+            title: `Close “${escapeInvisible(space.name)}”`,
             act: () => close("workspace.close", space.name, { workspaceId }, space.panels),
           },
         ]

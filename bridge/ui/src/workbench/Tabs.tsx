@@ -2,14 +2,14 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon, iconFor } from "../components/Icon";
 import { Badge } from "../components/layout";
 import { Menu, type MenuItem } from "../components/Menu";
-import { spelled, Text } from "../components/Text";
+import { escapeInvisible, Text } from "../components/Text";
 import { attempt } from "../components/Toasts";
 import { call } from "../host/connection";
 import { useQuery } from "../host/query";
 import type { Panel, Project, Space } from "../host/types";
 import { close } from "./closing";
 import { focusPanel } from "./front";
-import { distinction } from "./tabNames";
+import { tabSuffix } from "./tabNames";
 
 export const closePanel = (panel: Panel) => close("panel.close", panel.title, { panelId: panel.id }, [panel]);
 
@@ -39,7 +39,7 @@ export function Tabs({
   useLayoutEffect(() => {
     const strip = list.current;
     if (!strip) return;
-    // Tabs change their widths as others come and go, so the one in front is brought back into sight each time.
+    // Tabs change their widths as others come and go, so the one in front is brought back into view each time.
     const reveal = () => {
       strip.querySelector(".front")?.scrollIntoView({ block: "nearest", inline: "nearest" });
       setOverflowing(strip.scrollWidth > strip.clientWidth);
@@ -52,9 +52,9 @@ export function Tabs({
   useLayoutEffect(() => {
     if (list.current?.querySelector(":focus-visible")) list.current.querySelector<HTMLElement>(".front > *")?.focus();
   }, [front.id]);
-  const nameOf = (panel: Panel) => spelled([panel.title, distinction(panel, panels)].filter(Boolean).join(" · "));
+  const nameOf = (panel: Panel) => escapeInvisible([panel.title, tabSuffix(panel, panels)].filter(Boolean).join(" · "));
 
-  function steer(event: KeyboardEvent) {
+  function onArrowKey(event: KeyboardEvent) {
     const to = { ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: -1 }[event.key];
     const panel = to === undefined ? undefined : panels.at(to % panels.length);
     if (panel) void attempt(() => focusPanel(panel, { keyboard: false }));
@@ -65,14 +65,14 @@ export function Tabs({
     ...project.workspaces
       .filter(({ id }) => id !== space.id)
       .map((other) => ({
-        title: `Move to ${spelled(other.name)}`,
+        title: `Move to ${escapeInvisible(other.name)}`,
         act: () => move(front.id, other.id, other.panels.length),
       })),
     { title: "Close panel", act: () => closePanel(front) },
   ];
   return (
     <div class="tabs">
-      <div ref={list} role="tablist" aria-label="Panels" onKeyDown={steer}>
+      <div ref={list} role="tablist" aria-label="Panels" onKeyDown={onArrowKey}>
         {panels.map((panel, index) => (
           <div key={panel.id} class={panel === front ? "tab front" : "tab"}>
             <button
@@ -97,9 +97,9 @@ export function Tabs({
               <span class="clip">
                 <Text>{panel.title}</Text>
               </span>
-              {distinction(panel, panels) && (
+              {tabSuffix(panel, panels) && (
                 <span class="clip tab-place">
-                  <Text>{distinction(panel, panels)}</Text>
+                  <Text>{tabSuffix(panel, panels)}</Text>
                 </span>
               )}
               {unsaved.includes(panel.id) && (

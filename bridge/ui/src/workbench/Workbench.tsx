@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button } from "../components/controls";
 import { Empty } from "../components/layout";
 import { Slot } from "../components/Slot";
-import { spelled } from "../components/Text";
+import { escapeInvisible } from "../components/Text";
 import { call } from "../host/connection";
 import { useLayout } from "../host/query";
 import type { Layout, Panel } from "../host/types";
@@ -25,10 +25,10 @@ interface WorkbenchProps {
 
 export function Workbench(props: WorkbenchProps) {
   const layout = useLayout();
-  return layout ? <Bench layout={layout} {...props} /> : <div class="view" hidden={props.hidden} />;
+  return layout ? <OpenProjects layout={layout} {...props} /> : <div class="view" hidden={props.hidden} />;
 }
 
-function Bench({ layout, hidden, section }: WorkbenchProps & { layout: Layout }) {
+function OpenProjects({ layout, hidden, section }: WorkbenchProps & { layout: Layout }) {
   const { front, behind } = useFront(layout);
   const review = reviewIn(section);
   const covered = hidden || review !== undefined;
@@ -97,7 +97,7 @@ function Workspace({ front, behind, hidden }: { front: Front; behind: ReadonlySe
 }
 
 // These keep their scrollback, selection and undo history behind another panel or workspace.
-const staying = ["terminal", "editor"];
+const keptMounted = ["terminal", "editor"];
 
 /** The panels of all workspaces that are drawn. Their order is fixed, since a moved element loses the keyboard. */
 function Frames({ layout, front }: { layout: Layout; front?: Panel }) {
@@ -107,7 +107,7 @@ function Frames({ layout, front }: { layout: Layout; front?: Panel }) {
   );
   const drawn = useRef(new Set<string>()).current;
   for (const id of drawn) {
-    if (id !== front?.id && !staying.includes(open.get(id)?.panel.kind ?? "")) drawn.delete(id);
+    if (id !== front?.id && !keptMounted.includes(open.get(id)?.panel.kind ?? "")) drawn.delete(id);
   }
   if (front) drawn.add(front.id);
   return [...drawn].map((id) => {
@@ -117,19 +117,25 @@ function Frames({ layout, front }: { layout: Layout; front?: Panel }) {
 }
 
 // The engine is told this often, in milliseconds, that the owner is still typing in a panel.
-const typingPace = 5000;
+const typingInterval = 5000;
 
 function Frame(props: PanelProps) {
   const { panel, active } = props;
   const load = panels.get(panel.kind);
   const told = useRef(-Infinity);
   function typing() {
-    if (performance.now() - told.current < typingPace) return;
+    if (performance.now() - told.current < typingInterval) return;
     told.current = performance.now();
     call("panel.typing", { panelId: panel.id }).catch(() => {}); // the typing itself reports a lost connection
   }
   return (
-    <section class="panel" role="tabpanel" aria-label={spelled(panel.title)} hidden={!active} onKeyDownCapture={typing}>
+    <section
+      class="panel"
+      role="tabpanel"
+      aria-label={escapeInvisible(panel.title)}
+      hidden={!active}
+      onKeyDownCapture={typing}
+    >
       {load ? (
         <Slot key={panel.ref} load={load} props={props} />
       ) : (

@@ -14,7 +14,7 @@ export async function close(method: Closing, name: string, params: Params<Closin
       for (const { ref } of panels) setUnsent(ref);
     });
   const typedIn = panels.find(({ ref }) => unsent.value.has(ref));
-  if (typedIn) return ask(`Belay has not got what you typed in ${typedIn.title}, so that would be lost.`);
+  if (typedIn) return ask(`Belay has not received what you typed in ${typedIn.title}, so that would be lost.`);
   try {
     await call(method, params);
   } catch (refusal) {

@@ -24,14 +24,14 @@ const chosen = new Cell<Place | undefined>(undefined);
 /** The panel that the owner has asked for, until it has taken the keyboard. */
 const wanted = new Cell<string | undefined>(undefined);
 
-// How many of the owner's calls are under way that change the front.
+// How many of the owner's calls are running that change the front.
 let opening = 0;
 
 export function choose(place: Place) {
   chosen.set(place);
 }
 
-export function giveKeyboard(panelId: string | undefined) {
+export function requestKeyboardFocus(panelId: string | undefined) {
   wanted.set(panelId);
 }
 
@@ -41,7 +41,7 @@ export async function openPanel(opened: Promise<Place>, { keyboard = true } = {}
   try {
     const place = await opened;
     choose(place);
-    giveKeyboard(keyboard ? place.panelId : undefined);
+    requestKeyboardFocus(keyboard ? place.panelId : undefined);
     const { view, section } = route.value;
     // In the Mac app the workbench is another window, which learns the owner's choice from its address.
     if (view !== "workbench" || section)
@@ -69,7 +69,7 @@ export function useKeyboard(panel: Panel, ready: boolean, focus: () => void) {
     if (!asked || !ready) return;
     // A dialog that is closing hands the keyboard back to where it was, which must come first.
     const timer = setTimeout(() => {
-      giveKeyboard(undefined);
+      requestKeyboardFocus(undefined);
       focus();
     });
     return () => clearTimeout(timer);
@@ -114,8 +114,9 @@ export function useFront(layout: Layout): { front?: Front; behind: ReadonlySet<s
   [memory.shown, memory.engines] = [placeOf(front), placeOf(engines)];
   useLayoutEffect(() => {
     if (owners) chosen.set(undefined);
-    else if (moved && !kept && opening === 0 && wanted.value !== front?.panel?.id && !asked) giveKeyboard(undefined);
-    // The engine is told what is really in front. Only one page has the focus, so two never argue.
+    else if (moved && !kept && opening === 0 && wanted.value !== front?.panel?.id && !asked)
+      requestKeyboardFocus(undefined);
+    // The engine is told what is really in front. Only one page has the focus, so two never disagree.
     if (kept && front?.panel && front.panel !== engines?.panel && opening === 0 && document.hasFocus()) {
       call("panel.focus", { panelId: front.panel.id }).catch(() => {}); // the page is right even if this fails
     }

@@ -6,7 +6,7 @@ const showsFile = ({ kind }: Panel) => kind === "editor" || kind === "preview";
 const folders = (path: string, count: number) => path.split("/").slice(0, -1).slice(-count).join("/");
 
 /** What tells a tab from others of its title: as many of its file's folders as that takes, or else a number. */
-export function distinction(panel: Panel, all: Panel[]): string | undefined {
+export function tabSuffix(panel: Panel, all: Panel[]): string | undefined {
   const twins = all.filter(({ title, kind }) => title === panel.title && (kind === panel.kind || showsFile(panel)));
   if (twins.length < 2) return undefined;
   if (!showsFile(panel)) return `${twins.indexOf(panel) + 1}`;

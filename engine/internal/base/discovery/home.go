@@ -70,7 +70,7 @@ func (h Home) Folders() []string {
 // lockTimeout is longer than a belay command keeps the home open for one call.
 const lockTimeout = 2 * time.Second
 
-// Lock makes the home if need be, and takes it for this process.
+// Lock makes the home if needed, and takes it for this process.
 func (h Home) Lock() (unlock func(), err error) {
 	if err := h.createFolders(); err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func plainAddress(address string) bool {
 }
 
 // StartsNoProgram reports whether the config of a new repository, whose Git folder is dir, starts no program.
-// What git init, git clone and git submodule update write is inert.
+// What git init, git clone and git submodule update write starts none.
 func StartsNoProgram(dir string, text []byte) bool {
 	settings, err := parse(string(text))
 	return err == nil && !slices.ContainsFunc(settings, func(s Setting) bool {

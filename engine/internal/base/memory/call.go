@@ -62,7 +62,7 @@ func (c *Call) Need(ctx context.Context, bytes int64) error {
 			return ctx.Err()
 		}
 		return fault.LimitExceeded.Errorf(
-			"too many large calls are under way, so nothing was done; wait for some to end and call again")
+			"too many large calls are running, so nothing was done; wait for some to end and call again")
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -10,7 +10,7 @@ import (
 
 // UnmapStartupPages takes the program's code and constants out of the process's resident memory. A start touches most
 // of them once, and the work afterwards needs a small part. They stay in the system's file cache, where they are
-// now the first to give way to other programs, and each comes back when it is used.
+// now the first to be freed for other programs, and each comes back when it is used.
 func UnmapStartupPages() {
 	program, err := os.Readlink("/proc/self/exe")
 	if err != nil {

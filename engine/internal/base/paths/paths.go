@@ -24,7 +24,7 @@ const (
 // Path is a resolved path. The file need not exist.
 type Path struct {
 	Written string // absolute and clean, links unresolved
-	Real    string // links resolved, and spelt in the Unicode form that is on disk
+	Real    string // links resolved, and spelled in the Unicode form that is on disk
 	Root    string // the granted folder that holds Real; "" if none does
 	Rel     string // Real relative to Root, for os.Root; "." for Root itself
 	// Beyond says that Root is not granted, but is a folder that sandboxed commands can read.

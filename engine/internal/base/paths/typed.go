@@ -29,6 +29,6 @@ func expand(base, written string) (string, error) {
 		return link.Path, nil
 	}
 	return "", fault.InvalidArgument.Errorf(
-		"the path starts with %s, which is not understood; give the full path, or ./%s for that very name",
+		"the path starts with %s, which is not understood; give the full path, or ./%s for exactly that name",
 		first, first)
 }

@@ -80,7 +80,7 @@ func (p Picture) Scale() float64 {
 	return math.Round(1000*float64(max(p.Size.X, p.Size.Y))/float64(max(p.Source.X, p.Source.Y))) / 1000
 }
 
-// InSource returns where a point of the picture lies in the source.
+// InSource returns where a point of the picture is in the source.
 func (p Picture) InSource(at image.Point) image.Point {
 	return image.Pt(at.X*p.Source.X/p.Size.X, at.Y*p.Source.Y/p.Size.Y)
 }

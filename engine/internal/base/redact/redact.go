@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// Mark stands in for what was removed.
+// Mark replaces what was removed.
 const Mark = "[redacted]"
 
 // tokenFormat is a token that starts with a fixed text, which is far quicker to look for than a pattern.
@@ -50,7 +50,7 @@ func Text(s string) (clean string, count int) { return Replace(s, mark) }
 
 func mark(string) string { return Mark }
 
-// Filler stands for each byte of a secret in a covered text.
+// Filler stands for each byte of a secret in a masked text.
 const Filler = '\x00'
 
 // MaskInPlace is Text for a caller that counts bytes: each secret becomes a run of Filler of the same length.
@@ -66,7 +66,7 @@ func MaskInPlace(s string) (covered string, count int) {
 
 var fillerRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x00+`) })
 
-// MarkMasked puts Mark in place of each run of Filler in a part of a covered text.
+// MarkMasked puts Mark in place of each run of Filler in a part of a masked text.
 func MarkMasked(s string) (clean string, count int) {
 	clean = fillerRun().ReplaceAllStringFunc(s, func(string) string {
 		count++

@@ -141,7 +141,7 @@ func (t *tree) stop() {
 	t.system.listening.Wait()
 }
 
-// readEvents reads what is queued now, and no more, so that a program that never rests cannot hold it up.
+// readEvents reads what is queued now, and no more, so that a program that never pauses cannot hold it up.
 func (t *tree) readEvents() {
 	s := &t.system
 	queued, _ := unix.IoctlGetInt(s.fd, unix.TIOCINQ)

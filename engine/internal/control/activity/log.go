@@ -33,7 +33,7 @@ const (
 	// With a full disk, entries beyond this many are dropped.
 	maxUnwritten = 10_000
 	pruneEvery   = 5_000
-	// The database has one connection, so a long query gives way to writers after this many rows.
+	// The database has one connection, so a long query lets writers go first after this many rows.
 	rowsPerQuery = 2_000
 )
 

@@ -57,7 +57,7 @@ func New(requests *request.Queue, log *activity.Log) *Approver {
 }
 
 // Ask waits for the answer, or until ctx ends. A nil error means that the caller may go ahead. approved
-// is then false if a rule or a grant made the question needless, so the owner may not have seen the card.
+// is then false if a rule or a grant made the question unnecessary, so the owner may not have seen the card.
 func (a *Approver) Ask(ctx context.Context, q Question) (approved bool, err error) {
 	if q.Entry == nil {
 		return a.ask(ctx, q)

@@ -38,7 +38,7 @@ func (a *attempt) lackedAccess(err error) (access session.Access) {
 	facts, rules := a.tool.Policy(), a.call.Rules
 	off := rules.SwitchedOff(facts)
 	if !rules.On(facts.Name) || off != "" && off != policy.ShellSwitch {
-		return access // it would be refused all the same
+		return access // it would be refused anyway
 	}
 	access.Permissions = slices.Clone(a.decision.Lacks)
 	if facts.StartsPrograms() && len(access.Permissions) > 0 &&

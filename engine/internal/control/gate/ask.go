@@ -25,7 +25,7 @@ type question struct {
 	classes  []policy.Class
 	evidence tool.Evidence
 	diffHash [sha256.Size]byte // of the whole diff, of which evidence keeps only what the card shows
-	hidden   fault.Code        // why there is no evidence, where the agent may not learn that unasked
+	hidden   fault.Code        // why there is no evidence, where the agent may not learn that without approval
 
 	noCheckpointReason string
 }
@@ -38,7 +38,7 @@ func (a *attempt) question(ctx context.Context) (question, error) {
 	}
 	evidence, err := catchPanic(func() (tool.Evidence, error) { return a.plan.Evidence(ctx) })
 	if err != nil && (evidence.HoldsSecret || a.sensitive()) {
-		// "old does not match" would let an agent guess a secret, one unasked call after another.
+		// "old does not match" would let an agent guess a secret, in call after call that never asks.
 		q.hidden = fault.CodeOf(err)
 		q.evidence.Revision = evidence.Revision
 		q.evidence.Details = []hostproto.Detail{{Label: "Would fail", Text: err.Error()}}
@@ -49,8 +49,8 @@ func (a *attempt) question(ctx context.Context) (question, error) {
 	return q, err
 }
 
-// ask raises the call's card and waits. It leaves the attempt judged afresh, and returns the evidence
-// that the owner approved, or nil if a grant has made the question needless.
+// ask raises the call's card and waits. It leaves the attempt decided again, and returns the evidence
+// that the owner approved, or nil if a grant has made the question unnecessary.
 func (a *attempt) ask(op *operation.Operation, raised func()) (*tool.Evidence, error) {
 	asked, err := a.question(op.Context)
 	if err != nil {

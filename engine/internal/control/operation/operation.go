@@ -137,7 +137,7 @@ func (o *Operation) Wait(ctx context.Context, limit time.Duration, early bool) {
 	}
 }
 
-// Report returns the operation as it stands.
+// Report returns the operation's current state.
 func (o *Operation) Report() (tool.Result, error) {
 	o.mu.Lock()
 	state := o.state

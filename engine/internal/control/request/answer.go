@@ -96,7 +96,7 @@ func denial(reason string) error {
 	if reason != "" {
 		return fault.UserDenied.Errorf("the owner said no, and wrote: %s", reason)
 	}
-	return fault.UserDenied.Errorf("the owner said no; do not try another way round, ask them what they want instead")
+	return fault.UserDenied.Errorf("the owner said no; do not try to work around that, ask them what they want instead")
 }
 
 // startAnswer makes current the request's answer. It first cancels an earlier one that still waits for its

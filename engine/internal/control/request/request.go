@@ -85,7 +85,7 @@ func (p *Pending) Waits() bool {
 	}
 }
 
-// Done is closed when the request waits no more.
+// Done is closed when the request no longer waits.
 func (p *Pending) Done() <-chan struct{} { return p.done }
 
 // Err waits for the request's end, and returns nil if the owner approved it.

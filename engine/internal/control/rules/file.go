@@ -29,7 +29,7 @@ const (
 )
 
 // version is that of the files that are written. Version 2 has more kinds of rule, which a Belay that knows
-// only version 1 would drop in silence. Every field of version 1 is still read as it stands.
+// only version 1 would drop without a message. Every field of version 1 is still read unchanged.
 const version = 2
 
 // file is what both files hold. Serial grows with every save, so an older signed file is noticed too.

@@ -171,7 +171,7 @@ type listKind interface {
 	count(r *policy.Rules) int
 	// copyList gives r a list of its own, which can be changed.
 	copyList(r *policy.Rules)
-	// fill puts the rules that bear on a folder on its page.
+	// fill puts the rules that apply to a folder on its page.
 	fill(page *hostproto.RulesPage, r *policy.Rules, folder string)
 }
 

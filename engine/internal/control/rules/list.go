@@ -31,7 +31,7 @@ type list[R fmt.Stringer] struct {
 	loosening string // for the confirmation; %s is the rule
 
 	addOp     string // "" if only the answer to a request adds one
-	addParams string // those that parse reads, apart by spaces; any other is refused
+	addParams string // those that parse reads, separated by spaces; any other is refused
 	parse     func(*Op) (R, error)
 	removeOp  string // two lists may share one
 }

@@ -33,7 +33,7 @@ type Op struct {
 // op is one value of rules.change's op.
 type op struct {
 	name    string
-	params  string // apart by spaces
+	params  string // separated by spaces
 	edit    func(*Op, *policy.Rules) error
 	warning string // as in Change
 }

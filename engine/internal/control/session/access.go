@@ -20,7 +20,7 @@ import (
 // Limits of one session's requests for access.
 const (
 	maxAccessWaiting = 4
-	maxAccessDenied  = 64 // after this many, the session asks no more
+	maxAccessDenied  = 64 // after this many, the session stops asking
 )
 
 // ErrNotAsked says that no request was raised, and that the refusal stands as it is.

@@ -23,7 +23,7 @@ const (
 )
 
 // Pair returns nil, nil for a session that is paired or can pair by itself. For any other it returns
-// the request that waits for the owner, raising it if need be.
+// the request that waits for the owner, raising it if needed.
 func (s *Session) Pair() (*request.Pending, error) {
 	if s.Paired() {
 		return nil, nil
@@ -189,7 +189,7 @@ func (r *Registry) checkGrant(level policy.Level, g hostproto.Grant) (hostproto.
 	return g, nil
 }
 
-// fullGrant is what YOLO grants. Conversations stay the owner's to share.
+// fullGrant is what YOLO grants. Conversations can be shared only by the owner.
 func (r *Registry) fullGrant(level policy.Level) hostproto.Grant {
 	all := []string{"*"}
 	g := hostproto.Grant{WorkspaceIDs: r.workspaceIDs(), Origins: all, Devices: all, Packages: all}

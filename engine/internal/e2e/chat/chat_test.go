@@ -119,7 +119,7 @@ func TestTheDraftOutlastsWhateverHappens(t *testing.T) {
 	p.See("send again in 20 s")
 	typed(p, "Explain belaying")
 	p.Click("Send")
-	p.See("broke off")
+	p.See("stopped before its end")
 	p.See("Half an")
 	p.Gone("send again in 20 s")
 	typed(p, "Explain belaying")

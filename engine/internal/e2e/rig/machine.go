@@ -27,7 +27,7 @@ func Until(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(15 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain for %s", what)
+			t.Fatalf("timed out waiting for %s", what)
 		}
 	}
 }
@@ -56,7 +56,7 @@ func Need(t testing.TB, program string) string {
 	return path
 }
 
-// Missing skips the test for want of something. With BELAY_NO_SKIPS set, as in CI, it fails instead.
+// Missing skips the test because something is missing. With BELAY_NO_SKIPS set, as in CI, it fails instead.
 func Missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("BELAY_NO_SKIPS") != "" {

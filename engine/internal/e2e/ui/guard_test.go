@@ -28,7 +28,7 @@ func TestOnlyThePageThatUsedTheLinkGetsIn(t *testing.T) {
 	defer other.Close()
 
 	p := Visit(t, origin)
-	p.See("This tab has not been let in")
+	p.See("This tab is not signed in")
 	p.Picture("not-let-in")
 	if admits(p, origin, "guess") {
 		t.Error("the socket opened without the secret")

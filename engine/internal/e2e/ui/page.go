@@ -1,6 +1,6 @@
 // Package ui drives the owner's interface in real Chromium, for its own tests and for those of panels.
 // Controls are found by their accessible names and used with real mouse and key events. Every step waits
-// for what it needs, and an uncaught exception or a breach of the content policy fails the test.
+// for what it needs, and an uncaught exception or a violation of the content policy fails the test.
 package ui
 
 import (
@@ -102,7 +102,7 @@ func (p *Page) Wait(what, expression string) {
 		Add(rig.Patience); !Eval[bool](p, "Boolean("+expression+")"); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			p.Picture("failed-" + strings.ReplaceAll(p.t.Name(), "/", "-"))
-			p.t.Fatalf("waited in vain for %s; the page says:\n%s", what, p.Text())
+			p.t.Fatalf("timed out waiting for %s; the page says:\n%s", what, p.Text())
 		}
 	}
 }
@@ -158,7 +158,7 @@ func (p *Page) Find(name string) {
 // Click clicks a control.
 func (p *Page) Click(name string) {
 	p.t.Helper()
-	// The page may move between finding and clicking. A click that lands elsewhere is swallowed, and made again.
+	// The page may move between finding and clicking. A click that lands elsewhere is ignored, and made again.
 	for hit := false; !hit; hit = Eval[bool](p, "found.hit === true") {
 		p.Find(name)
 		at := Eval[[2]float64](p, `(addEventListener("click", (event) => {

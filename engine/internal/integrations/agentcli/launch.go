@@ -40,7 +40,7 @@ type Launch struct {
 	Label        string
 	Known        bool     // it is one of the CLIs in the data
 	Argv         []string // with Belay's own arguments
-	Env          []string // to lay over the caller's; a bare name removes a variable
+	Env          []string // overrides the caller's; a bare name removes a variable
 	Keys         []string // the caller's variables that it gets though they hold secrets
 	Destinations []policy.Destination
 	Home         string // private to this program and workspace

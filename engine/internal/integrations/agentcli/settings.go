@@ -91,7 +91,7 @@ var (
 	})
 )
 
-// removeSecrets takes out what holds a key or a password, and Belay's own entry. It returns the names of the former.
+// removeSecrets takes out what holds a key or a password, and Belay's own entry. It returns the names of the secrets.
 func removeSecrets(values table, prefix string) (removed []string) {
 	inHeaders := strings.HasSuffix(strings.ToLower(prefix), "headers.") && !strings.Contains(prefix, "env_http")
 	for key, value := range values {
@@ -154,7 +154,7 @@ func isBelaysEntry(entry table) bool {
 	})
 }
 
-// writeSettings writes one file in the private home anew, so that nothing set inside lasts but what the data keeps.
+// writeSettings rewrites one file in the private home, so that nothing set inside lasts but what the data keeps.
 func (l *Launch) writeSettings(home *os.Root, s settings) error {
 	openInHome := func(path string) (*os.File, fs.FileInfo, error) { return paths.OpenRegularIn(home, path) }
 	_, inside, _ := readTable(openInHome, s.Path) // what cannot be read is replaced
@@ -191,7 +191,7 @@ func (l *Launch) writeSettings(home *os.Root, s settings) error {
 	return replaceFile(home, s.Path, 0o600, strings.NewReader(string(data)))
 }
 
-// merge lays one table over another. With join, a list is added to instead of being replaced.
+// merge overrides one table with another. With join, a list is added to instead of being replaced.
 func merge(into, over table, join bool) {
 	for key, value := range over {
 		switch value := value.(type) {

@@ -22,15 +22,15 @@ const MaxText = 4000
 // A long argument makes `input text` drop characters.
 const textChunk = 100
 
-// Step is one command that sends input.
-type Step []string
+// InputCommand is one command that sends input.
+type InputCommand []string
 
 // Tap touches a point.
-func Tap(at image.Point) Step { return Step{"input", "tap", strconv.Itoa(at.X), strconv.Itoa(at.Y)} }
+func Tap(at image.Point) InputCommand { return InputCommand{"input", "tap", strconv.Itoa(at.X), strconv.Itoa(at.Y)} }
 
 // Swipe drags between two points. With one point twice, it is a long press.
-func Swipe(from, to image.Point, taking time.Duration) Step {
-	step := Step{"input", "swipe"}
+func Swipe(from, to image.Point, taking time.Duration) InputCommand {
+	step := InputCommand{"input", "swipe"}
 	for _, n := range []int{from.X, from.Y, to.X, to.Y, int(taking.Milliseconds())} {
 		step = append(step, strconv.Itoa(n))
 	}
@@ -47,7 +47,7 @@ var keyCodes = sync.OnceValue(func() map[string]string {
 })
 
 // Key presses a named key.
-func Key(name string) (Step, error) {
+func Key(name string) (InputCommand, error) {
 	code, known := keyCodes()[name]
 	if !known {
 		return nil, fault.InvalidArgument.Errorf("there is no key %q; the keys are %s",
@@ -56,12 +56,12 @@ func Key(name string) (Step, error) {
 	return keyPresses(code, 1), nil
 }
 
-func keyPresses(code string, times int) Step {
-	return append(Step{"input", "keyevent"}, slices.Repeat([]string{"KEYCODE_" + code}, times)...)
+func keyPresses(code string, times int) InputCommand {
+	return append(InputCommand{"input", "keyevent"}, slices.Repeat([]string{"KEYCODE_" + code}, times)...)
 }
 
 // Erase empties a field of this many characters, wherever its cursor is.
-func Erase(length int) (steps []Step, err error) {
+func Erase(length int) (steps []InputCommand, err error) {
 	if length > MaxText {
 		return nil, fault.LimitExceeded.Errorf("the field holds %d characters, and at most %d can be replaced",
 			length, MaxText)
@@ -74,7 +74,7 @@ func Erase(length int) (steps []Step, err error) {
 }
 
 // Type returns the steps that type text exactly, or refuses all of it.
-func Type(text string) (steps []Step, err error) {
+func Type(text string) (steps []InputCommand, err error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	if at := strings.IndexFunc(text, func(r rune) bool {
 		return r > '~' || r < ' ' && r != '\n' && r != '\t'
@@ -100,7 +100,7 @@ func Type(text string) (steps []Step, err error) {
 		case "\t":
 			steps = append(steps, keyPresses("TAB", 1))
 		default:
-			steps = append(steps, Step{"input", "text", text[:n]})
+			steps = append(steps, InputCommand{"input", "text", text[:n]})
 		}
 		text = text[n:]
 	}
@@ -108,18 +108,18 @@ func Type(text string) (steps []Step, err error) {
 }
 
 // Rotate fixes the screen at 0, 90, 180 or 270 degrees.
-func Rotate(degrees int) ([]Step, error) {
+func Rotate(degrees int) ([]InputCommand, error) {
 	if degrees < 0 || degrees > 270 || degrees%90 != 0 {
 		return nil, fault.InvalidArgument.Errorf("degrees must be 0, 90, 180 or 270")
 	}
-	return []Step{
+	return []InputCommand{
 		{"settings", "put", "system", "accelerometer_rotation", "0"},
 		{"settings", "put", "system", "user_rotation", strconv.Itoa(degrees / 90)},
 	}, nil
 }
 
 // Send carries out a step.
-func (d Device) Send(ctx context.Context, step Step) error {
+func (d Device) Send(ctx context.Context, step InputCommand) error {
 	out, err := d.link.Try(ctx, step...)
 	switch {
 	case err != nil:

@@ -31,7 +31,7 @@ func (e Entry) String() string {
 }
 
 // Log returns a package's entries after a time, and the time of the device's newest entry. It goes by
-// user id, which outlasts a crash where a process id does not, and it never clears the log.
+// user id, which survives a crash where a process id does not, and it never clears the log.
 func (d Device) Log(ctx context.Context, pkg string, after int64) (entries []Entry, newest int64, err error) {
 	app, err := d.findApp(ctx, pkg)
 	if err != nil {

@@ -16,7 +16,7 @@ const systemUI = "com.android.systemui"
 type Window struct {
 	ID       string // differs for each activity and dialog that opens
 	Package  string
-	Keyboard []image.Rectangle // where the on-screen keyboard lies over it
+	Keyboard []image.Rectangle // where the on-screen keyboard covers it
 }
 
 func lazyPattern(pattern string) func() *regexp.Regexp {

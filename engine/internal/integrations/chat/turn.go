@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// MaxSteps is how many answers one turn can ask for.
-	MaxSteps = 50
+	// MaxAnswers is how many answers one turn can ask for.
+	MaxAnswers = 50
 	// MaxResult is how many bytes of a tool's result the model gets.
 	MaxResult = 64 << 10
 	// Each request repeats the pictures of its turn. Providers take 20 to 32 MB, after base64 has added a third.
@@ -40,7 +40,7 @@ type TurnSetup struct {
 	OnEnd func()
 }
 
-// Turn is one message, and the model's answers and tool calls until it has no more to say.
+// Turn is one message, and the model's answers and tool calls until it is done.
 type Turn struct {
 	ID       string
 	Outgoing Outgoing
@@ -222,9 +222,9 @@ func (t *Turn) next() error {
 		return err
 	case v.size > MaxHistory:
 		return errConversationFull
-	case t.place-t.first+1 >= MaxSteps:
+	case t.place-t.first+1 >= MaxAnswers:
 		return fault.LimitExceeded.Errorf("the model has used tools %d times in a row; send a message to let it go on",
-			MaxSteps)
+			MaxAnswers)
 	case t.pictures > maxPictures || t.pictureBytes > maxPictureBytes:
 		// Leaving out the older ones would make the signed thinking after them invalid. A new turn has none.
 		return fault.LimitExceeded.Errorf(

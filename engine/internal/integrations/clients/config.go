@@ -15,7 +15,7 @@ import (
 	"belay/engine/internal/project/files"
 )
 
-// maxConfig is generous because Claude Code keeps its history in the same file.
+// maxConfig is large because Claude Code keeps its history in the same file.
 const maxConfig = 32 << 20
 
 // Config is a client's config as it was read.

@@ -65,7 +65,7 @@ func (a *Artifact) fill(ctx context.Context, content io.Reader, limit int64) err
 	return nil
 }
 
-// keep enters a in the index, unless its twin is there already.
+// keep enters a in the index, unless an equal one is there already.
 func (s *Store) keep(ctx context.Context, from Source, a Artifact) (Artifact, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -41,7 +41,7 @@ func (s *Store) makeRoom(ctx context.Context, session string, size int64) error 
 		if pruned == len(stale) {
 			return fault.LimitExceeded.Errorf("no room for another artifact: a session holds %d artifacts and %d MiB "+
 				"at most, and all "+
-				"sessions %d MiB; those unused for %v make way, so try again later", s.quota.count,
+				"sessions %d MiB; those unused for %v are removed, so try again later", s.quota.count,
 				s.quota.session>>20, s.quota.all>>20, s.quota.minAge)
 		}
 		excess -= stale[pruned].Size

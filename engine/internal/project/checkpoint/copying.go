@@ -29,7 +29,7 @@ const (
 type progress struct {
 	totalFiles, totalBytes int64
 	files, bytes           atomic.Int64
-	lastReported           atomic.Int64 // when the host last heard of it
+	lastReported           atomic.Int64 // when the host was last told of it
 }
 
 // isDue reports whether it is time to show the progress again. Only one of several callers gets true.

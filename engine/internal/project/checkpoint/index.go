@@ -16,7 +16,7 @@ import (
 
 const (
 	entriesPerPart = 5000
-	// maxExtraParts is how many small parts are added to a stored index before it is written afresh.
+	// maxExtraParts is how many small parts are added to a stored index before it is rewritten.
 	maxExtraParts = 1000
 )
 
@@ -163,7 +163,7 @@ func saveEntries(tx *sql.Tx, root string, first int, entries []entry) (parts int
 	return first + len(groups), nil
 }
 
-// compactIndex writes an index afresh once most of what is stored of it is out of date.
+// compactIndex rewrites an index once most of what is stored of it is out of date.
 func (s *Store) compactIndex(root string, ix *index) {
 	if ix.parts < maxExtraParts+ix.paths/entriesPerPart && ix.rows < 2*ix.paths+entriesPerPart {
 		return

@@ -79,7 +79,7 @@ func (m *marker) write(now marked) error {
 	return err
 }
 
-// heartbeat slows down as a command goes on, so that one that runs all day seldom wakes the engine.
+// heartbeat slows down as a command goes on, so that one that runs all day rarely wakes the engine.
 func (m *marker) heartbeat() {
 	if m.since.IsZero() {
 		return
@@ -134,7 +134,7 @@ func readMarker(path string) (was marked, alive time.Time, err error) {
 		return was, alive, err
 	}
 	text, err := os.ReadFile(path)
-	_ = json.Unmarshal(text, &was) // one that a power cut tore says nothing
+	_ = json.Unmarshal(text, &was) // one that a power cut left half written says nothing
 	return was, info.ModTime(), err
 }
 

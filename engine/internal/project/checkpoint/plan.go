@@ -219,7 +219,7 @@ func (p *Plan) checkWritable(it *item) {
 		it.last().mode&ownerWrites != 0:
 		it.leaveAlone(inConflict, "has been made read-only since")
 	case it.from.kind == unkeptFile && (it.from.size > maxReplaced || !hasType(&it.now.stat, unix.S_IFREG)):
-		it.leaveAlone(leftAlone, "is too large to keep or is no regular file, so Belay does not remove it")
+		it.leaveAlone(leftAlone, "is too large to keep or is not a regular file, so Belay does not remove it")
 	}
 }
 

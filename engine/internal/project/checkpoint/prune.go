@@ -100,7 +100,7 @@ func (s *Store) pruneOldSteps() {
 	}
 }
 
-// pruneBySize prunes if the copies have outgrown the budget.
+// pruneBySize prunes if the copies are over the budget.
 func (s *Store) pruneBySize() {
 	if !s.opened.Load() {
 		return

@@ -42,7 +42,7 @@ type history struct {
 func (h *history) first() state { return h.changes[len(h.changes)-1].before }
 func (h *history) last() state  { return h.changes[0].after }
 
-// touchedUnkept reports whether something that is not kept was changed where it stood.
+// touchedUnkept reports whether something that is not kept was changed in place.
 func (h *history) touchedUnkept() bool {
 	return slices.ContainsFunc(h.changes, func(c change) bool { return c.before.isUnkept() && c.after.exists() })
 }

@@ -130,7 +130,7 @@ type diskEntry struct {
 	stat unix.Stat_t
 }
 
-// as returns the sight in the terms of an expected state: by its identity, if that is what was recorded.
+// as returns the entry in the terms of an expected state: by its identity, if that is what was recorded.
 func (s diskEntry) as(expected state) state {
 	if s.exists() && expected.isUnkept() && unkept(&s.stat).hash == expected.hash {
 		return unkept(&s.stat)

@@ -17,7 +17,7 @@ import (
 // ErrHalfDone is in the error of an undo that failed, and could not put everything back as it had been.
 var ErrHalfDone = errors.New("some files have been taken back and some have not")
 
-// Undo takes changes back, all or none, and records that as by's step so that it can be taken back in turn.
+// Undo takes changes back, all or none, and records that as by's step so that it can be taken back too.
 // check sees the plan once nothing else in Belay can change its paths, and can refuse it.
 func (s *Store) Undo(ctx context.Context, request Request, by Author, check func(*Plan) error) (*Plan, error) {
 	locks, err := s.lockForUndo(ctx, request.Selection)

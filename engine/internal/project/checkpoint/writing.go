@@ -18,7 +18,7 @@ import (
 const maxSingleSyncs = 100
 
 // writing carries out a list of changes. It first writes every new file under another name, so that a full
-// disk or a damaged copy is met before anything has changed. The rest is renames and removals.
+// disk or a damaged copy is noticed before anything has changed. The rest is renames and removals.
 type writing struct {
 	contents *blobs.Store
 	seq      int64 // of the undo, which names the files that wait

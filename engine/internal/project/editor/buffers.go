@@ -35,7 +35,7 @@ type Buffers struct {
 	unsaved map[string]bool // the paths whose row in the buffers table counts
 }
 
-// Buffer is a file's text as it stands. Its lines end in LF, whatever the file's do.
+// Buffer is a file's current text. Its lines end in LF, whatever the file's do.
 type Buffer struct {
 	Text     string `json:"text"`
 	Revision string `json:"revision"`

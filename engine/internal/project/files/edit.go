@@ -53,7 +53,7 @@ func (t Text) Edit(old, next string, all bool) (edited Text, line, count int, er
 	return Text{replaceKeepingEnds(t.Content, plain, old, next, count), t.Encoding}, line, count, nil
 }
 
-// replaceKeepingEnds replaces the count places where old stands in plain, which is content with LF for each line end.
+// replaceKeepingEnds replaces the count places where old appears in plain, which is content with LF for each line end.
 func replaceKeepingEnds(content, plain, old, next string, count int) string {
 	usual := usualEnd(content)
 	var out strings.Builder

@@ -63,7 +63,7 @@ func (r Range) Part() (Part, error) {
 type Excerpt struct {
 	Text       string
 	Line       int // 0 where finding out would mean reading all of a large file
-	TotalLines int // likewise
+	TotalLines int // the same
 	Truncated  bool
 	// NextLine and NextOffset are where a truncated excerpt goes on, unless it is a tail.
 	NextLine, NextOffset int

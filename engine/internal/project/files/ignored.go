@@ -10,7 +10,7 @@ import (
 )
 
 // NoteSecretsBefore is called before an agent changes the file at p. If that is a .gitignore, it has hides judge
-// each file that it governs. Those that are secret because Git ignores them then stay so: see worktree.Disk.
+// each file that it applies to. Those that are secret because Git ignores them then stay so: see worktree.Disk.
 func NoteSecretsBefore(ctx context.Context, p paths.Path, hides func(path string) bool) error {
 	if paths.Fold(filepath.Base(p.Real)) != ".gitignore" || !IsFolder(parent(p)) {
 		return nil

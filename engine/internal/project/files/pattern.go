@@ -178,7 +178,7 @@ func newLiteral(text string) literal {
 	return l
 }
 
-// index returns where the literal first stands in text, or len(text).
+// index returns where the literal first appears in text, or len(text).
 func (l literal) index(text []byte) int {
 	last := len(text) - len(l.text)
 	for at, misses := 0, 0; at <= last; at, misses = at+1, misses+1 {

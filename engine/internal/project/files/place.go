@@ -1,4 +1,4 @@
-// Package files reads, searches and changes files at paths that were resolved beforehand. It follows no
+// Package files reads, searches and changes files at paths that were resolved earlier. It follows no
 // link, so one that was swapped in since leads nowhere.
 package files
 
@@ -97,7 +97,7 @@ func regular(stat *unix.Stat_t) error {
 	return errSpecial
 }
 
-// open opens a regular file. It looks first, since merely opening a device can have an effect.
+// open opens a regular file. It looks first, since even opening a device can have an effect.
 func (at place) open(flags int) (*os.File, unix.Stat_t, error) {
 	stat, err := at.stat()
 	if err == nil {

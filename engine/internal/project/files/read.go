@@ -147,7 +147,7 @@ func Read(ctx context.Context, p paths.Path, part Part) (Excerpt, error) {
 	return e, explain(p, err)
 }
 
-// large is a file that is not loaded. Its text lies between start and size.
+// large is a file that is not loaded. Its text is between start and size.
 type large struct {
 	file        *os.File
 	start, size int64

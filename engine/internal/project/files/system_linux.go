@@ -26,7 +26,7 @@ func renameExclusive(from, to place) error {
 	return unix.Renameat2(from.fd, from.name, to.fd, to.name, unix.RENAME_NOREPLACE)
 }
 
-// openUnnamed makes a file that vanishes if the process dies before giveName.
+// openUnnamed makes a file that disappears if the process dies before giveName.
 func openUnnamed(folder int, mode uint32) (int, error) {
 	return unix.Openat(folder, ".", unix.O_TMPFILE|unix.O_WRONLY|unix.O_CLOEXEC, mode)
 }

@@ -42,7 +42,7 @@ type Tree struct {
 	Hides func(path string) bool
 }
 
-// entry is something that a walk came upon.
+// entry is something that a walk found.
 type entry struct {
 	folder     int // open while the entry is visited
 	name, path string
@@ -50,7 +50,7 @@ type entry struct {
 	depth      int // 1 in the top folder
 }
 
-// visitor sees the entries that fall to one worker, and says whether to go into a folder.
+// visitor sees the entries that one worker gets, and says whether to go into a folder.
 type visitor func(entry) (descend bool)
 
 type openDir struct {

@@ -184,7 +184,7 @@ func inherit(fd, old int, stat *unix.Stat_t) error {
 	return nil
 }
 
-// overwrite grows the file before it touches what is there, so that a full disk is met first.
+// overwrite grows the file before it touches what is there, so that a full disk is noticed first.
 func (at place) overwrite(content Content) error {
 	if content.InPlace != nil {
 		if err := content.InPlace(); err != nil {

@@ -19,13 +19,13 @@ const (
 )
 
 // AgentAddresses knows which addresses of remotes an agent may have chosen. git_mutate fetches and pushes outside
-// the sandbox, so using one unasked would let an agent send a project anywhere.
+// the sandbox, so using one without asking would let an agent send a project anywhere.
 type AgentAddresses struct{ DB *sql.DB }
 
 // addressRecord holds addresses as hashes, since one can hold a password.
 type addressRecord struct {
 	Set          []string `json:"set"`          // by an agent, through Belay
-	Repositories []string `json:"repositories"` // Git folders that a command made, with whatever config it liked
+	Repositories []string `json:"repositories"` // Git folders that a command made, with any config
 	Approved     []string `json:"approved"`
 }
 

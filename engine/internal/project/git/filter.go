@@ -23,7 +23,7 @@ type Filter struct {
 	listing bool                        // the output has lines that name files, as with --stat
 
 	line    []byte   // the start of the current line
-	judged  bool     // the current line was too long, and its start has been dealt with
+	judged  bool     // the current line was too long, and its start has been handled
 	drop    bool     // what became of the last line
 	header  []string // a file's header lines, held back until its names are known
 	inPatch bool

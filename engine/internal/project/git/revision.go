@@ -44,7 +44,7 @@ func (r *Repo) objects(ctx context.Context, names ...string) ([]object, error) {
 // Commit returns the id of the commit that a branch, tag or other revision names.
 func (r *Repo) Commit(ctx context.Context, revision string) (string, error) {
 	if revision == "" || revision[0] == '-' || len(revision) > 1024 || strings.ContainsAny(revision, "\x00\n\r") {
-		return "", fault.InvalidArgument.Errorf("%q is no revision; give a branch, a tag or a commit's id",
+		return "", fault.InvalidArgument.Errorf("%q is not a revision; give a branch, a tag or a commit's id",
 			clip.Line(revision, 80))
 	}
 	found, err := r.objects(ctx, revision+"^{commit}")

@@ -1,6 +1,6 @@
 // Package cmdline reads a shell's command line, so that it can be judged part by part.
 //
-// It says what the text shows, and marks as opaque whatever the text leaves open. It cannot police a
+// It says what the text shows, and marks as opaque whatever the text leaves open. It cannot control a
 // shell, where any approved program can do anything: that is the sandbox's job.
 package cmdline
 

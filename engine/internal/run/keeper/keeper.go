@@ -13,7 +13,7 @@ import (
 )
 
 // The keeper's descriptors. Its own stderr is kept apart from the program's, so that the engine can tell
-// a sandbox that failed to start from a program that complained.
+// a sandbox that failed to start from a program that printed an error.
 const (
 	lineFD = 3 + iota
 	stderrFD
@@ -26,7 +26,7 @@ const GracePeriod = time.Second
 // StartRequest is the engine's first message. Signal numbers for the program's process group follow it.
 type StartRequest struct {
 	Path     string
-	Argv     [][]byte // bytes, because JSON would mend a string that is not UTF-8
+	Argv     [][]byte // bytes, because JSON would change a string that is not UTF-8
 	Env      [][]byte
 	Dir      string
 	Extra    int  // how many descriptors the program gets from 3 up
@@ -82,7 +82,7 @@ func Run() error {
 	if err != nil {
 		return out.Encode(Started{Error: err.Error()})
 	}
-	// If the engine cannot hear this it is gone, which the reader below notices.
+	// If the engine cannot receive this it is gone, which the reader below notices.
 	_ = out.Encode(Started{PID: t.pid})
 	go func() {
 		var number int

@@ -1,5 +1,5 @@
 // Package levels judges an argument list against the three levels, whose rules are data in profiles.
-// It is pure: finding the program on disk is the caller's business.
+// It is pure: finding the program on disk is left to the caller.
 package levels
 
 import (

@@ -13,7 +13,7 @@ import (
 // ReadOnlyCommand is a command line that only reads.
 type ReadOnlyCommand struct {
 	*profiles.Reading
-	// Args are the arguments to run it with. Options are unbundled, written in full and put first, so the
+	// Args are the arguments to run it with. Options are split, written in full and put first, so the
 	// program cannot understand anything but what was judged.
 	Args []string
 	// Operands and Inputs are the files that it names, as operands and in options.
@@ -23,7 +23,7 @@ type ReadOnlyCommand struct {
 }
 
 // ErrNotReadOnly is Read's error for a command that has no reading form at all.
-var ErrNotReadOnly = errors.New("it has no reading form")
+var ErrNotReadOnly = errors.New("it has no read-only form")
 
 // Read takes a command line as one of the observe level, or says why it is not.
 func (l *List) Read(name string, args []string) (*ReadOnlyCommand, error) {
@@ -39,7 +39,7 @@ func (l *List) Read(name string, args []string) (*ReadOnlyCommand, error) {
 		}
 		at := slices.IndexFunc(rules, func(rule *profiles.Reading) bool { return has(rule.Verbs, args[0]) })
 		if at < 0 {
-			return nil, fmt.Errorf("%s is not one of its reading forms", args[0])
+			return nil, fmt.Errorf("%s is not one of its read-only forms", args[0])
 		}
 		r.Reading = rules[at]
 		r.Args = []string{args[0]}
@@ -129,7 +129,7 @@ func (r *ReadOnlyCommand) buildArgs(p *parsed, written []string) {
 }
 
 // graphConflict refuses git's --graph beside file names or patches, whose lines it would shift out of the
-// filter's sight.
+// filter's view.
 func graphConflict(args []string, p *parsed) error {
 	const files = "-p -u -U --patch --unified --stat --numstat --raw --summary --compact-summary --name-only " +
 		"--name-status"

@@ -1,8 +1,8 @@
 // Package output turns what a program writes into the text that a person would have seen, in bounded memory.
 //
-// It knows lines, not a screen: colours and titles vanish, a redrawn line keeps its last form, and tabs and
+// It knows lines, not a screen: colours and titles are dropped, a redrawn line keeps its last form, and tabs and
 // long lines stay as they were written. That makes it some hundred times faster than a terminal emulator,
-// so it can sit in the path of a flood.
+// so it can keep up with very fast output.
 package output
 
 import (
@@ -14,7 +14,7 @@ import (
 	"belay/engine/internal/base/clip"
 )
 
-// headSize is how much of a section's beginning outlasts the rest of it.
+// headSize is how much of a section's beginning is kept when the rest is dropped.
 const headSize = 32 << 10
 
 // Text is an io.Writer that renders a stream. Positions in it are byte offsets into the rendered text

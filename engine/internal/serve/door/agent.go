@@ -125,7 +125,7 @@ func (a *agent) begin(ctx context.Context, id uint32) (*session.Session, context
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.calls) >= MaxCalls || a.calls[id] != nil {
-		return nil, nil, fault.LimitExceeded.Errorf("%d calls are under way on this connection; wait for some",
+		return nil, nil, fault.LimitExceeded.Errorf("%d calls are running on this connection; wait for some",
 			len(a.calls))
 	}
 	ctx, a.calls[id] = context.WithCancel(ctx)

@@ -40,7 +40,8 @@ type Door struct {
 	open     atomic.Int64 // connections
 }
 
-// Open listens at path. The caller holds the home's lock, so a socket that is there is a dead engine's.
+// Open listens at path. The caller holds the home's lock, so a socket that is there was left by an engine that has
+// ended.
 func Open(parts *area.Parts, commands map[string]area.Command, serveRun ServeRun, path string) (*Door, error) {
 	_ = os.Remove(path)
 	d := &Door{parts: parts, commands: commands, serveRun: serveRun}

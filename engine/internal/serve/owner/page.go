@@ -175,7 +175,7 @@ func (m pageMaker) toolSwitch(t *tool.Tool) hostproto.ToolSwitch {
 	}
 }
 
-// lists returns a page with the stored rules that bear on the folder.
+// lists returns a page with the stored rules that apply to the folder.
 func (m pageMaker) lists() hostproto.RulesPage {
 	b, folder := m.rules, m.subject.Folder
 	page := hostproto.RulesPage{

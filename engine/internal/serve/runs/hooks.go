@@ -27,7 +27,7 @@ const (
 func (r *run) answerHook(ctx context.Context, params json.RawMessage) (any, error) {
 	var hook agentcli.Hook
 	if len(params) > maxHookSize || json.Unmarshal(params, &hook) != nil || len(hook.Paths) > maxHookPaths {
-		return nil, fault.InvalidArgument.Errorf("that is no hook's report")
+		return nil, fault.InvalidArgument.Errorf("that is not a hook's report")
 	}
 	select {
 	case <-r.started:

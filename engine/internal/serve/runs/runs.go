@@ -40,7 +40,8 @@ type Server struct {
 // socketSuffix ends the name of a run's own socket.
 const socketSuffix = ".run"
 
-// Open returns the server for a home. The caller holds its lock, so the sockets of runs there are a dead engine's.
+// Open returns the server for a home. The caller holds its lock, so the sockets of runs there were left by an engine
+// that has ended.
 func Open(parts *area.Parts, home discovery.Home) *Server {
 	s := &Server{Parts: parts, sockets: filepath.Dir(home.Socket())}
 	s.socketStart = fmt.Sprintf("%.2x", sha256.Sum256([]byte(home.Path))) // several homes may share the folder

@@ -97,7 +97,7 @@ func (g gesture) check() error {
 	case g.DurationMs < 0 || g.DurationMs > maxGesture:
 		return fault.InvalidArgument.Errorf("durationMs must be from 1 to %d", maxGesture)
 	}
-	_, err := g.steps(gesturePoints{})
+	_, err := g.inputCommands(gesturePoints{})
 	return err
 }
 
@@ -119,18 +119,18 @@ func (g gesture) pointsInArea(area image.Rectangle) gesturePoints {
 	return gesturePoints{from: middle.Sub(half), to: middle.Add(half)}
 }
 
-func (g gesture) steps(at gesturePoints) (steps []android.Step, err error) {
+func (g gesture) inputCommands(at gesturePoints) (steps []android.InputCommand, err error) {
 	taking := func(usual int) time.Duration { return time.Duration(cmp.Or(g.DurationMs, usual)) * time.Millisecond }
 	switch g.Action {
 	case "tap":
-		return []android.Step{android.Tap(at.from)}, nil
+		return []android.InputCommand{android.Tap(at.from)}, nil
 	case "long_press":
-		return []android.Step{android.Swipe(at.from, at.from, taking(longPress))}, nil
+		return []android.InputCommand{android.Swipe(at.from, at.from, taking(longPress))}, nil
 	case "swipe":
-		return []android.Step{android.Swipe(at.from, at.to, taking(swipeTime))}, nil
+		return []android.InputCommand{android.Swipe(at.from, at.to, taking(swipeTime))}, nil
 	case "key":
 		step, err := android.Key(g.Key)
-		return []android.Step{step}, err
+		return []android.InputCommand{step}, err
 	case "rotate":
 		return android.Rotate(*g.Degrees)
 	}
@@ -141,7 +141,7 @@ func (g gesture) steps(at gesturePoints) (steps []android.Step, err error) {
 		}
 	}
 	if g.Ref != "" {
-		steps = append([]android.Step{android.Tap(at.from)}, steps...)
+		steps = append([]android.InputCommand{android.Tap(at.from)}, steps...)
 	}
 	typing, err := android.Type(g.Text)
 	return append(steps, typing...), err

@@ -99,7 +99,7 @@ func (t *tools) hostInput(ctx context.Context, in inputParams) (area.None, error
 	var at gesturePoints
 	at.from, _ = pointOf(in.X, in.Y)
 	at.to, _ = pointOf(in.ToX, in.ToY)
-	steps, err := in.steps(at)
+	steps, err := in.inputCommands(at)
 	for i := 0; i < len(steps) && err == nil; i++ {
 		err = device.Send(ctx, steps[i])
 	}

@@ -88,12 +88,12 @@ func (t *tools) perform(ctx context.Context, run *tool.Run, v *view, g gesture) 
 	if err != nil {
 		return result, err
 	}
-	steps, err := g.steps(at)
+	steps, err := g.inputCommands(at)
 	if err != nil {
 		return result, err
 	}
 	for _, step := range steps {
-		if err := t.sendStep(ctx, run, v, g, step); err != nil {
+		if err := t.sendInput(ctx, run, v, g, step); err != nil {
 			return result, err
 		}
 	}
@@ -129,7 +129,7 @@ func (v *view) locate(ctx context.Context, g gesture) (at gesturePoints, now too
 			return at, v.show(s, "", 0), err
 		}
 		if g.Action == "type" && !node.Editable() {
-			return at, now, fault.InvalidArgument.Errorf("%s is no textbox; tap it, then type without ref", g.Ref)
+			return at, now, fault.InvalidArgument.Errorf("%s is not a textbox; tap it, then type without ref", g.Ref)
 		}
 		at = g.pointsInArea(node.Bounds)
 		at.length = node.Length
@@ -144,7 +144,7 @@ func (t *tools) aimWithoutKeyboard(
 ) (gesturePoints, tool.Result, error) {
 	back, err := android.Key("back")
 	if err == nil {
-		err = t.sendStep(ctx, run, v, g, back)
+		err = t.sendInput(ctx, run, v, g, back)
 	}
 	if err != nil {
 		return gesturePoints{}, tool.Result{}, err
@@ -161,8 +161,8 @@ func (t *tools) aimWithoutKeyboard(
 	return at, now, err
 }
 
-// sendStep checks again before each step: the owner may have taken over, or an Enter may have brought up another app.
-func (t *tools) sendStep(ctx context.Context, run *tool.Run, v *view, g gesture, step android.Step) error {
+// sendInput checks again before each step: the owner may have taken over, or an Enter may have brought up another app.
+func (t *tools) sendInput(ctx context.Context, run *tool.Run, v *view, g gesture, step android.InputCommand) error {
 	if g.reachesApp() {
 		if err := v.checkFront(ctx); err != nil {
 			return err

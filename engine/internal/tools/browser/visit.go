@@ -155,7 +155,7 @@ func (t *tools) navigate() *tool.Tool {
 		viewport
 	}
 	spec := visitSpec("browser_navigate",
-		"Load url, go back, forward or reload, or resize; returns a snapshot. Revives a hung page.")
+		"Load url, go back, forward or reload, or resize; returns a snapshot. Recovers hung pages.")
 	return tool.New(spec, func(_ context.Context, call *tool.Call, in arguments) (*tool.Plan, error) {
 		page, err := t.page(call, in.onPage)
 		if err != nil {
@@ -198,7 +198,7 @@ func (t *tools) navigate() *tool.Tool {
 			default:
 				sight, err = page.Navigate(ctx, action, address, in.Action)
 			}
-			sight.Popup = "" // one that a page opens unasked is blocked, as in any browser
+			sight.Popup = "" // one that a page opens by itself is blocked, as in any browser
 			return t.resultAfterAction(ctx, call, page, sight, err)
 		}
 		return plan, nil

@@ -169,8 +169,8 @@ func TestAPictureReachesTheModelInItsTurnOnly(t *testing.T) {
 func TestATurnHasSoManySteps(t *testing.T) {
 	d := newDesk(t, exchange.OpenAI)
 	d.Rule("yolo.set", rig.Args{"on": true})
-	d.send("Loop", slices.Repeat([]chattest.Answer{chattest.Calls("workspace_list", "{}")}, chat.MaxSteps)...)
-	for step := range chat.MaxSteps {
+	d.send("Loop", slices.Repeat([]chattest.Answer{chattest.Calls("workspace_list", "{}")}, chat.MaxAnswers)...)
+	for step := range chat.MaxAnswers {
 		rig.Until(t, "the next step", func() bool { return len(d.provider.Requests()) > step })
 	}
 	contains(t, d.ended().last().Problem, "50 times in a row")

@@ -51,7 +51,7 @@ func TestFailuresKeepTheDraftAndThePartialAnswer(t *testing.T) {
 		}{
 			{chattest.Refuses(429, "Slow down"), "", "rate limit"},
 			{chattest.Says(), "", "was empty"},
-			{chattest.Answer{Text: []string{"Half an"}, Fault: "drop"}, "Half an", "broke off"},
+			{chattest.Answer{Text: []string{"Half an"}, Fault: "drop"}, "Half an", "before its end"},
 		} {
 			s := d.send("Question", c.answer).ended()
 			if m := s.last(); len(s.Messages) != 2 || s.Conversation.Draft != "Question" || m.State != chat.Failed ||

@@ -156,7 +156,7 @@ func (t *tools) stop(_ context.Context, call *tool.Call, in stopIn) (*tool.Plan,
 	turn := t.chats.Turn(v.ID)
 	if turn == nil || turn.ID != in.TurnID {
 		return nil, fault.TargetNotFound.Errorf(
-			"that turn is not under way; it may have ended, and belay_chat_read names the present one")
+			"that turn is not running; it may have ended, and belay_chat_read names the current one")
 	}
 	t.mu.Lock()
 	own := t.starters[turn.ID] == call.Session.ID

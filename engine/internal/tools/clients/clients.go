@@ -72,7 +72,7 @@ func (c *connector) methods() []area.HostMethod {
 	return []area.HostMethod{
 		area.Method[oneOrAll, hostproto.Clients]{
 			Name:        "clients.status",
-			Description: "Says how Belay's entry stands in each agent CLI's config.",
+			Description: "Gives the state of Belay's entry in each agent CLI's config.",
 			Serve:       locked(c, c.status),
 			Unlogged:    true,
 			CommandLine: true,

@@ -142,7 +142,7 @@ func (c *commands) check(call *tool.Call, in execArguments) (r *request, err err
 	if in.Until != "" {
 		r.until, err = regexp.Compile("(?m)" + in.Until)
 		if err != nil {
-			return nil, fault.InvalidArgument.Errorf("until is no regular expression: %v", err)
+			return nil, fault.InvalidArgument.Errorf("until is not a regular expression: %v", err)
 		}
 	}
 	r.dir, err = workingFolder(call, in.Cwd)

@@ -75,7 +75,7 @@ func (c *commands) planReading(r *request, p program) (*tool.Plan, error) {
 }
 
 // nameFiles puts the files that a command names before the gate, and has the sandbox hide the sensitive
-// files in the folders that it searches. A folder that is itself sensitive is the owner's to approve whole.
+// files in the folders that it searches. A folder that is itself sensitive is approved by the owner as a whole.
 func (c *commands) nameFiles(j *job, reading *levels.ReadOnlyCommand, dir paths.Path, effect *policy.Effect) error {
 	call := j.call
 	j.Searched = []string{}

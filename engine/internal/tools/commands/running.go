@@ -80,7 +80,7 @@ func notInstalled(name string) error {
 }
 
 // namedFiles returns the files in granted folders that the arguments name, so that the card shows a
-// sensitive one and a block answers at once. What else the program opens is the sandbox's business.
+// sensitive one and a block answers at once. What else the program opens is left to the sandbox.
 func (r *request) namedFiles(run levels.Run) (named []policy.Access) {
 	class := policy.Read
 	if run.Changes {

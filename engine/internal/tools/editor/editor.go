@@ -179,7 +179,7 @@ func (t tools) applyEdits(_ context.Context, call *tool.Call, in editsInput) (*t
 		if run.Approved != nil {
 			expected = run.Approved.Revision
 		}
-		// Unsaved text is never left where the owner cannot see it, nor does it displace what they are typing in.
+		// Unsaved text is never left where the owner cannot see it, and it does not push aside what they are typing in.
 		panel, _, err := t.show(ctx, call.Workspace.ID, p, showing{})
 		if err != nil {
 			return tool.Result{}, files.WithNearMatch(err, p, call.Hides)

@@ -89,7 +89,7 @@ func (t tools) handlePanels() {
 			return ""
 		},
 		Closed: func(panel hostproto.Panel) {
-			// A panel with unsaved text closes only on the owner's word that the text may go.
+			// A panel with unsaved text closes only if the owner agrees to lose the text.
 			if t.Buffers.Dirty(panel.Ref) && !t.shown(panel.Ref, hostproto.PanelEditor) {
 				// Else it is there when the file is next opened.
 				_ = t.Buffers.Revert(context.Background(), files.At(panel.Ref))

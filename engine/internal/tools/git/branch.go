@@ -123,7 +123,7 @@ func (c *change) follow(ctx context.Context, run *tool.Run, branch string, upstr
 	return nil
 }
 
-// checkHead refuses a plan that another change has overtaken while it waited for its turn.
+// checkHead refuses a plan that another change made out of date while it waited for its turn.
 func (c *change) checkHead(ctx context.Context, branch, head string) error {
 	nowBranch, now, err := c.repo.Head(ctx)
 	if err == nil && (nowBranch != branch || now != head) {

@@ -64,7 +64,7 @@ func (c *change) reportFailedCheckout(
 	case len(wrong) > 0:
 		run.Effect(tool.Partial)
 		c.failureFields["incomplete"] = c.firstNames(slices.Compact(wrong))
-		c.failureFields["hint"] = "Git stopped midway: " + countedFiles(len(wrong)) +
+		c.failureFields["hint"] = "Git stopped halfway: " + countedFiles(len(wrong)) +
 			" may be cut, missing or from the other commit. " +
 			"Remove the cause, then take this call back with session_undo and call again"
 		return cmp.Or(err, fault.Failed.Errorf("Git could not write or remove every file: %s", w.Output()))

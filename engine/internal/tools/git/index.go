@@ -228,7 +228,7 @@ func (c *change) discard(ctx context.Context) error {
 		err = c.restore(ctx, w, entries)
 		if err != nil && c.repo.Fingerprint(entries, true) != c.state {
 			run.Effect(tool.Partial)
-			c.failureFields["hint"] = "Git stopped midway, so a file may be cut. Remove the cause and call again"
+			c.failureFields["hint"] = "Git stopped halfway, so a file may be cut. Remove the cause and call again"
 		}
 		return c.names(pathsOf(entries)), err
 	}

@@ -54,7 +54,7 @@ type change struct {
 	// card, which may be nil, gives the evidence beyond details.
 	card    func(context.Context, *tool.Evidence) error
 	details []hostproto.Detail
-	state   string // what the plan rests on
+	state   string // what the plan depends on
 	// act is nil if there is nothing to do. It may return a body.
 	act func(context.Context, *git.Writer, *tool.Run) (string, error)
 }
@@ -183,7 +183,7 @@ func (c *change) accesses(class policy.Class, listed ...string) (all []policy.Ac
 	return all
 }
 
-// touches adds paths to the effect, but for those that the arguments named already.
+// touches adds paths to the effect, except those that the arguments named already.
 func (c *change) touches(class policy.Class, listed ...string) {
 	named := map[policy.Access]bool{}
 	for _, access := range c.effect.Paths {

@@ -129,7 +129,7 @@ func (c *change) push(ctx context.Context) error {
 	return nil
 }
 
-// pull can name beforehand only the paths that the last fetch brought. The rest are judged after its own.
+// pull can name in advance only the paths that the last fetch brought. The rest are judged after its own.
 func (c *change) pull(ctx context.Context) error {
 	branch, head, err := c.repo.Head(ctx)
 	if err != nil || branch == "" {

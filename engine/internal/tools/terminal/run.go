@@ -17,7 +17,7 @@ import (
 const (
 	// runPause is the least silence after which a command may be taken to wait for input.
 	runPause = 250 * time.Millisecond
-	// patience is how long a command gets to heed an interrupt.
+	// patience is how long a command gets to react to an interrupt.
 	patience = 2 * time.Second
 )
 
@@ -169,7 +169,7 @@ func (ts *terminals) runAlone(
 	if err == nil {
 		result.Fields["shellExited"] = true
 		hint, _ := result.Fields["hint"].(string)
-		result.Fields["hint"] = strings.TrimSpace(hint + " Because of its further paths it ran in a new shell, " +
+		result.Fields["hint"] = strings.TrimSpace(hint + " Because of its extra paths it ran in a new shell, " +
 			"which has ended with its variables and background jobs.")
 	}
 	return result, err
@@ -243,8 +243,8 @@ func (ts *terminals) addOutcome(call *tool.Call, p *panel, o terminal.Outcome, f
 	p.process.AddReport(fields, o.Output.Text, o.ExitCode != 0)
 }
 
-// abandon stops a command that its session no longer wants, by ever firmer means, and reports whether it did.
-// A command that the owner has taken over is theirs to stop.
+// abandon stops a command that its session no longer wants, with stronger signals each time, and reports whether it
+// did. A command that the owner has taken over is stopped only by the owner.
 func (ts *terminals) abandon(call *tool.Call, r running) (stopped bool) {
 	life := call.Session.Life
 	if ts.ownerHolds(r.panel) && (life.Err() == nil || r.session != "" && agentLeft(life)) {

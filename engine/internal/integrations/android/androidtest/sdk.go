@@ -28,7 +28,7 @@ type SDK struct {
 	Env        []string
 }
 
-// NewSDK makes an SDK whose programs, but for adb, are the test binary; see Main.
+// NewSDK makes an SDK whose programs, except adb, are the test binary; see Main.
 func NewSDK(t testing.TB) *SDK {
 	t.Helper()
 	repository := httptest.NewServer(http.HandlerFunc(serveList))

@@ -11,7 +11,7 @@ import (
 )
 
 // identify gives each node a key from its window, its ancestors and its own name, so that a ref follows a
-// node that moves. Twins, such as a Delete button in each row, also take the name before them and their
+// node that moves. Equal nodes, such as a Delete button in each row, also take the name before them and their
 // place: when such a list shifts, the ref goes stale instead of passing to another row.
 func (s *Screen) identify(window string) {
 	name := func(n *Node) string { return fmt.Sprintf("%s %q %q", n.role, n.id, n.label) }

@@ -14,7 +14,7 @@ const firstWithAndroidCLI = 23
 var androidCLINotice = Licence{
 	ID: "belay-android-cli-notice",
 	Text: "This notice is Belay's. Your command-line tools install packages with Google's Android CLI.\n\n" +
-		"That program downloads its newest version from Google. It takes its use as your agreement to the Android " +
+		"That program downloads its newest version from Google. It treats its use as your agreement to the Android " +
 		"SDK's terms (developer.android.com/studio/terms), and accepts the licence of whatever it installs " +
 		"without asking. Belay shows you the licences of the planned packages first, and tells it to send no " +
 		"usage metrics.\n\n" +

@@ -44,7 +44,8 @@ func (s SDK) Missing(wanted []string, api int) ([]string, error) {
 	for _, path := range wanted {
 		if len(path) > 200 || !packagePath().MatchString(path) {
 			return nil, fault.InvalidArgument.Errorf(
-				"%q is no SDK package; write it as sdkmanager does, as in platforms;android-35", clip.Line(path, 80))
+				"%q is not an SDK package; write it as sdkmanager does, as in platforms;android-35",
+				clip.Line(path, 80))
 		}
 	}
 	wanted = slices.Clone(wanted)

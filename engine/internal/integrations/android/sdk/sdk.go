@@ -142,7 +142,7 @@ func (s SDK) Installed() map[string]string {
 		dir := filepath.Join(s.Root, filepath.Join(names...))
 		if values, err := readProperties(filepath.Join(dir, "source.properties")); err == nil && len(names) > 0 {
 			installed[strings.Join(names, ";")] = values["Pkg.Revision"]
-		} else if len(names) < 4 { // a system image lies deepest
+		} else if len(names) < 4 { // a system image is nested deepest
 			entries, _ := os.ReadDir(dir)
 			for _, entry := range entries {
 				if !strings.HasPrefix(entry.Name(), ".") {

@@ -96,7 +96,7 @@ func (r *jsonReader) expected(what string) error {
 	}
 	// Only one character is shown, since the token may be a secret.
 	found, _ := utf8.DecodeRuneInString(r.text[r.start:])
-	return errorAt(r.text, r.start, "%+q stands where %s should be", found, what)
+	return errorAt(r.text, r.start, "%+q is where %s should be", found, what)
 }
 
 func (r *jsonReader) accept(kind js.TokenType) bool {

@@ -23,7 +23,7 @@ func (tomlFormat) decode(text string, _ Slot) (Table, error) {
 		// The parser would name only the first byte of a curly quote or a no-break space.
 		if lines := strings.Split(text, "\n"); line <= len(lines) && column <= len(lines[line-1]) {
 			if c, size := utf8.DecodeRuneInString(lines[line-1][column-1:]); size > 1 {
-				err = fmt.Errorf("line %d: the character %#U cannot stand here", line, c)
+				err = fmt.Errorf("line %d: the character %#U is not allowed here", line, c)
 			}
 		}
 	}

@@ -98,7 +98,7 @@ func (yamlFormat) insertions(text string, s Slot, entry Table) iter.Seq[string] 
 	at := offsetOf(text, value)
 	empty := len(value.Content) == 0
 	var edits []string
-	if empty && key != nil && !inBraces(holder) { // nothing, null, ~ or {} gives way to a block
+	if empty && key != nil && !inBraces(holder) { // nothing, null, ~ or {} is replaced by a block
 		without := text
 		if written := emptyValue(text[at:], value); written != "" {
 			without = strings.TrimRight(text[:at], blanks) + text[at+len(written):]

@@ -1,5 +1,5 @@
 // Package blobs stores contents under their hash, compressed, in a few large files called packs.
-// Storing ten thousand files thus takes one sync and not ten thousand.
+// Storing ten thousand files then takes one sync and not ten thousand.
 package blobs
 
 import (

@@ -81,7 +81,7 @@ func (a arguments) word(i int) string {
 	return ""
 }
 
-// optionsWithout writes the options out again, but for some.
+// optionsWithout writes the options out again, except some.
 func (a arguments) optionsWithout(names ...string) (args []string) {
 	for _, o := range a.options {
 		switch {
