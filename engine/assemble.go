@@ -117,8 +117,8 @@ func (e *Engine) openGate() (err error) {
 		LoginShell: os.Getenv("SHELL"), Changed: e.changed("state", "rules"),
 		OnPaired: func(s *session.Session) { p.Gate.PrepareCheckpoints(s) },
 	})
-	guards := &network.Guards{Rules: p.Rules, Sessions: p.Sessions, Approver: p.Approver, Activity: p.Activity}
-	p.Network, p.Launcher.NewLink = guards, guards.NewLink
+	deciders := &network.Deciders{Rules: p.Rules, Sessions: p.Sessions, Approver: p.Approver, Activity: p.Activity}
+	p.Network, p.Launcher.NewLink = deciders, deciders.NewLink
 	p.Gate = &gate.Gate{
 		Rules: p.Rules, Approver: p.Approver, Activity: p.Activity, Known: p.Layout.Known, Protected: e.home.Folders(),
 		Checkpoints: p.Undo,

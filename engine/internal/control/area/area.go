@@ -42,7 +42,7 @@ type Parts struct {
 	Requests      *request.Queue
 	Approver      *approval.Approver
 	Activity      *activity.Log
-	Network       *network.Guards
+	Network       *network.Deciders
 	Gate          *gate.Gate
 
 	Layout    *workspace.Layout

@@ -23,8 +23,8 @@ import (
 
 const maxCommandText = 2000
 
-// Guards makes the guard for each command's link to the proxy.
-type Guards struct {
+// Deciders makes the decider for each command's link to the proxy.
+type Deciders struct {
 	Rules    *rules.Store
 	Sessions *session.Registry
 	Approver *approval.Approver
@@ -32,12 +32,12 @@ type Guards struct {
 }
 
 // NewLink returns the way out for one program that is started in a scope. The caller closes it.
-func (g *Guards) NewLink(scope *launch.Scope, ownerEnv []string) *proxy.Link {
+func (g *Deciders) NewLink(scope *launch.Scope, ownerEnv []string) *proxy.Link {
 	s, err := g.Sessions.Live(scope.Session)
 	if err != nil {
 		return proxy.NewLink(context.Background(), noSession{}, ownerEnv)
 	}
-	guard := &guard{Guards: g, session: s, scope: scope}
+	guard := &decider{Deciders: g, session: s, scope: scope}
 	guard.link = proxy.NewLink(s.Life, guard, ownerEnv)
 	return guard.link
 }
@@ -67,9 +67,9 @@ func Explain(
 	}, nil
 }
 
-// guard judges for one link.
-type guard struct {
-	*Guards
+// decider judges for one link.
+type decider struct {
+	*Deciders
 	session  *session.Session
 	scope    *launch.Scope
 	link     *proxy.Link
@@ -78,7 +78,7 @@ type guard struct {
 }
 
 // workspace returns the command's workspace, if the session still holds it.
-func (g *guard) workspace() (workspace tool.Workspace, held bool) {
+func (g *decider) workspace() (workspace tool.Workspace, held bool) {
 	all := g.session.Workspaces()
 	at := slices.IndexFunc(all, func(w tool.Workspace) bool { return w.Path == g.scope.Workspace })
 	if at < 0 {
@@ -87,7 +87,7 @@ func (g *guard) workspace() (workspace tool.Workspace, held bool) {
 	return all[at], true
 }
 
-func (g *guard) Decide(d policy.Destination) policy.Decision {
+func (g *decider) Decide(d policy.Destination) policy.Decision {
 	// Most commands never connect, so the watching starts only here.
 	g.watching.Do(func() { go g.watch(g.session.Changed()) })
 	_, held := g.workspace()
@@ -102,18 +102,18 @@ func (g *guard) Decide(d policy.Destination) policy.Decision {
 	return decision
 }
 
-func (g *guard) isUnwanted(d policy.Destination) bool {
+func (g *decider) isUnwanted(d policy.Destination) bool {
 	return g.scope.Unwanted != nil && g.scope.Unwanted(d)
 }
 
-func (g *guard) tellRefused(d policy.Destination, err error) {
+func (g *decider) reportRefused(d policy.Destination, err error) {
 	if err != nil && g.scope.Refused != nil && !g.isUnwanted(d) {
 		g.scope.Refused(d, err)
 	}
 }
 
 // watch ends the link's connections as soon as what allowed them is withdrawn.
-func (g *guard) watch(changed <-chan struct{}) {
+func (g *decider) watch(changed <-chan struct{}) {
 	for {
 		select {
 		case <-changed:
@@ -125,7 +125,7 @@ func (g *guard) watch(changed <-chan struct{}) {
 	}
 }
 
-func (g *guard) Record(d policy.Destination, command string, decision policy.Decision) error {
+func (g *decider) Record(d policy.Destination, command string, decision policy.Decision) error {
 	entry := g.entry(d, command)
 	entry.Decision = string(decision.Verdict)
 	entry.Code = string(decision.Code)
@@ -134,7 +134,7 @@ func (g *guard) Record(d policy.Destination, command string, decision policy.Dec
 		cause, _, _ := strings.Cut(decision.Reason, "; ") // the rest is advice for the agent
 		entry.Reason = strings.Replace(cause, "the owner blocks", "you block", 1)
 		g.Activity.Note(entry)
-		g.tellRefused(d, decision.Err())
+		g.reportRefused(d, decision.Err())
 		return nil
 	}
 	_, err := g.Activity.NoteBeforeChange(entry)
@@ -147,7 +147,7 @@ func (g *guard) Record(d policy.Destination, command string, decision policy.Dec
 	return nil
 }
 
-func (g *guard) entry(d policy.Destination, command string) hostproto.Entry {
+func (g *decider) entry(d policy.Destination, command string) hostproto.Entry {
 	workspace, _ := g.workspace()
 	entry := hostproto.Entry{
 		SessionID: g.session.ID, Label: g.session.Registration.Label, Number: g.session.Number,
@@ -164,7 +164,7 @@ func (g *guard) entry(d policy.Destination, command string) hostproto.Entry {
 	return entry
 }
 
-func (g *guard) Ask(ctx context.Context, d policy.Destination, command string) error {
+func (g *decider) Ask(ctx context.Context, d policy.Destination, command string) error {
 	entry := g.entry(d, command)
 	grant := policy.SessionGrant{Folder: g.scope.Workspace, Class: policy.External, Destination: d}
 	_, err := g.Approver.Ask(ctx, approval.Question{
@@ -180,11 +180,11 @@ func (g *guard) Ask(ctx context.Context, d policy.Destination, command string) e
 			return nil
 		},
 	})
-	g.tellRefused(d, err)
+	g.reportRefused(d, err)
 	return err
 }
 
-func (g *guard) card(d policy.Destination, command string) hostproto.Request {
+func (g *decider) card(d policy.Destination, command string) hostproto.Request {
 	registration := g.session.Registration
 	workspace, _ := g.workspace()
 	card := hostproto.Request{

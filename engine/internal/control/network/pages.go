@@ -17,27 +17,27 @@ type Pages interface {
 }
 
 // NewPagesLink returns the way out for a session's browser. The caller closes it.
-func (g *Guards) NewPagesLink(sessionID string, pages Pages, ownerEnv []string) (*proxy.Link, error) {
+func (g *Deciders) NewPagesLink(sessionID string, pages Pages, ownerEnv []string) (*proxy.Link, error) {
 	s, err := g.Sessions.Live(sessionID)
 	if err != nil {
 		return nil, err
 	}
 	scope := &launch.Scope{Session: sessionID, Workspace: pages.Folders()[0]}
-	guard := pagesGuard{&guard{Guards: g, session: s, scope: scope, forPages: true}, pages}
+	guard := pagesDecider{&decider{Deciders: g, session: s, scope: scope, forPages: true}, pages}
 	guard.link = proxy.NewLink(s.Life, guard, ownerEnv)
 	return guard.link, nil
 }
 
-type pagesGuard struct {
-	*guard
+type pagesDecider struct {
+	*decider
 	pages Pages
 }
 
 // Decide gives the strictest answer of the browser's folders, since one browser serves them all.
-func (g pagesGuard) Decide(d policy.Destination) policy.Decision {
+func (g pagesDecider) Decide(d policy.Destination) policy.Decision {
 	rules := g.Rules.Current()
 	folders := g.pages.Folders()
-	decision := g.guard.Decide(d)
+	decision := g.decider.Decide(d)
 	if decision.Precedence == policy.BySession {
 		return decision
 	}
@@ -61,9 +61,9 @@ func (g pagesGuard) Decide(d policy.Destination) policy.Decision {
 }
 
 // Record leaves out what the session's origins allow on this machine: the call that opened the page is in the log.
-func (g pagesGuard) Record(d policy.Destination, command string, decision policy.Decision) error {
+func (g pagesDecider) Record(d policy.Destination, command string, decision policy.Decision) error {
 	if d.Name == policy.Localhost && decision.Verdict == policy.Run && decision.Rule == "" {
 		return nil
 	}
-	return g.guard.Record(d, command, decision)
+	return g.decider.Record(d, command, decision)
 }

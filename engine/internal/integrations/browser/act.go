@@ -14,7 +14,7 @@ import (
 	"belay/engine/internal/integrations/browser/origin"
 )
 
-// Action is the circumstances of something done to a page.
+// Action is the context of something done to a page.
 type Action struct {
 	// On is the origin for which it was approved. It is refused if the page has gone elsewhere.
 	On origin.Origin
@@ -26,7 +26,7 @@ type Action struct {
 
 // Navigate goes to an address, or else makes one of hostproto's moves, and returns the page afterwards.
 // It also brings back a page that hangs or has crashed, though without its history.
-func (p *Page) Navigate(ctx context.Context, a Action, address, move string) (Sight, error) {
+func (p *Page) Navigate(ctx context.Context, a Action, address, move string) (Observation, error) {
 	p.profile.gateway.expectAddress(address)
 	return p.act(ctx, a, "", func() error {
 		p.mu.Lock()
@@ -37,7 +37,7 @@ func (p *Page) Navigate(ctx context.Context, a Action, address, move string) (Si
 			if move == hostproto.PageReload {
 				address, move = p.Reloads(), ""
 			}
-			if err := p.renew(ctx); err != nil {
+			if err := p.replaceView(ctx); err != nil {
 				return err
 			}
 		}
@@ -45,12 +45,12 @@ func (p *Page) Navigate(ctx context.Context, a Action, address, move string) (Si
 		p.update(func(s *state) {
 			// A move, or a jump to a fragment, may never start a load. Any other address does, however late.
 			if address != "" && (s.documents == 0 || !strings.Contains(address, "#")) {
-				s.expect(p.browsers.patience.server)
+				s.expectNavigation(p.browsers.timeouts.server)
 			} else {
-				s.expect(p.browsers.patience.start)
+				s.expectNavigation(p.browsers.timeouts.start)
 			}
 		})
-		return p.attend(ctx, p.browsers.patience.server, func(ctx context.Context, view driver.View) error {
+		return p.runOnView(ctx, p.browsers.timeouts.server, func(ctx context.Context, view driver.View) error {
 			started, err := view.Navigate(ctx, address, move)
 			if err != nil || !started {
 				p.update(func(s *state) { s.expected = time.Time{} })
@@ -74,7 +74,7 @@ func (p *Page) Reloads() string {
 }
 
 // Click does with the mouse what gesture says, at an element. Its X and Y are not read.
-func (p *Page) Click(ctx context.Context, a Action, ref string, gesture driver.Pointer) (Sight, error) {
+func (p *Page) Click(ctx context.Context, a Action, ref string, gesture driver.Pointer) (Observation, error) {
 	return p.act(ctx, a, ref, func() error {
 		if ref == Accept || ref == Dismiss {
 			return p.answerFor(a, ref == Accept, p.defaultAnswer())
@@ -84,7 +84,7 @@ func (p *Page) Click(ctx context.Context, a Action, ref string, gesture driver.P
 }
 
 func (p *Page) click(ctx context.Context, a Action, ref string, gesture driver.Pointer) error {
-	at, err := p.aim(ctx, a, ref, aiming{hover: gesture.Clicks == 0})
+	at, err := p.aim(ctx, a, ref, aimOptions{hover: gesture.Clicks == 0})
 	if err != nil {
 		return err
 	}
@@ -93,32 +93,32 @@ func (p *Page) click(ctx context.Context, a Action, ref string, gesture driver.P
 	return p.input(ctx, driver.Input{Pointer: &gesture})
 }
 
-// aiming is how an element is aimed at.
-type aiming struct {
-	hover bool // it may be disabled
-	still bool // it must be in view already
+// aimOptions is how an element is aimed at.
+type aimOptions struct {
+	hover    bool // it may be disabled
+	noScroll bool // it must be in view already
 }
 
 // aim returns the point of the page at which the mouse reaches an element.
-func (p *Page) aim(ctx context.Context, a Action, ref string, how aiming) (at driver.Point, err error) {
-	err = p.prepare(ctx, a, "aim", map[string]any{"ref": ref, "hover": how.hover, "still": how.still}, &at)
+func (p *Page) aim(ctx context.Context, a Action, ref string, how aimOptions) (at driver.Point, err error) {
+	err = p.prepare(ctx, a, "aim", map[string]any{"ref": ref, "hover": how.hover, "still": how.noScroll}, &at)
 	if err == nil {
-		err = p.toPage(ctx, ref, &at, how.still)
+		err = p.toPage(ctx, ref, &at, how.noScroll)
 	}
 	return at, err
 }
 
 // Drag drags one element onto another.
-func (p *Page) Drag(ctx context.Context, a Action, ref, onto string) (Sight, error) {
+func (p *Page) Drag(ctx context.Context, a Action, ref, onto string) (Observation, error) {
 	return p.act(ctx, a, onto, func() (err error) {
 		// Bringing the target into view first leaves both in view, if any scrolling does.
-		if _, err := p.aim(ctx, a, onto, aiming{hover: true}); err != nil {
+		if _, err := p.aim(ctx, a, onto, aimOptions{hover: true}); err != nil {
 			return err
 		}
 		var drag driver.Drag
-		drag.From, err = p.aim(ctx, a, ref, aiming{})
+		drag.From, err = p.aim(ctx, a, ref, aimOptions{})
 		if err == nil {
-			drag.To, err = p.aim(ctx, a, onto, aiming{hover: true, still: true})
+			drag.To, err = p.aim(ctx, a, onto, aimOptions{hover: true, noScroll: true})
 		}
 		if err != nil {
 			return err
@@ -134,7 +134,7 @@ func (p *Page) SetSize(ctx context.Context, size driver.Size) error {
 	shown := p.view != nil && !p.crashed && !p.stuck && p.size != size
 	p.mu.Unlock()
 	if shown {
-		err := p.attend(ctx, p.browsers.patience.answer, func(ctx context.Context, view driver.View) error {
+		err := p.runOnView(ctx, p.browsers.timeouts.answer, func(ctx context.Context, view driver.View) error {
 			return view.Resize(ctx, size)
 		})
 		if err != nil {
@@ -146,18 +146,18 @@ func (p *Page) SetSize(ctx context.Context, size driver.Size) error {
 }
 
 // Resize is SetSize as an action: it returns the page once that has settled in its new size.
-func (p *Page) Resize(ctx context.Context, a Action, size driver.Size) (Sight, error) {
+func (p *Page) Resize(ctx context.Context, a Action, size driver.Size) (Observation, error) {
 	return p.act(ctx, a, "", func() error {
 		if err := p.SetSize(ctx, size); err != nil {
 			return err
 		}
 		a.Began()
-		return p.step(ctx, driver.Request{Step: "resized"}, 0, nil)
+		return p.runScript(ctx, driver.Request{Step: "resized"}, 0, nil)
 	})
 }
 
 // Fill gives a field a value, and presses Enter in it if submit is set.
-func (p *Page) Fill(ctx context.Context, a Action, ref, text string, submit bool) (Sight, error) {
+func (p *Page) Fill(ctx context.Context, a Action, ref, text string, submit bool) (Observation, error) {
 	p.profile.gateway.expectData()
 	return p.act(ctx, a, ref, func() error {
 		if ref == Accept {
@@ -186,7 +186,7 @@ func (p *Page) Fill(ctx context.Context, a Action, ref, text string, submit bool
 }
 
 // Press presses keys in an element, or else wherever the focus is. Enter and Escape answer a dialog.
-func (p *Page) Press(ctx context.Context, a Action, ref string, keys []driver.Key) (Sight, error) {
+func (p *Page) Press(ctx context.Context, a Action, ref string, keys []driver.Key) (Observation, error) {
 	if slices.ContainsFunc(keys, func(key driver.Key) bool { return strings.TrimSpace(key.Text) != "" }) {
 		p.profile.gateway.expectData()
 	}
@@ -219,7 +219,7 @@ type Position struct {
 
 // Scroll scrolls the box around an element, or else the page. With no direction it brings the element into
 // view, and with no pixels it goes by most of a screen.
-func (p *Page) Scroll(ctx context.Context, a Action, ref, direction string, pixels int) (Sight, Position, error) {
+func (p *Page) Scroll(ctx context.Context, a Action, ref, direction string, pixels int) (Observation, Position, error) {
 	args := map[string]any{"ref": ref, "direction": direction}
 	if pixels > 0 {
 		args["pixels"] = pixels
@@ -229,45 +229,45 @@ func (p *Page) Scroll(ctx context.Context, a Action, ref, direction string, pixe
 		near = ""
 	}
 	var position Position
-	sight, err := p.act(ctx, a, near, func() error { return p.prepare(ctx, a, "scroll", args, &position) })
-	return sight, position, err
+	observed, err := p.act(ctx, a, near, func() error { return p.prepare(ctx, a, "scroll", args, &position) })
+	return observed, position, err
 }
 
-// act does something when its turn comes, and returns the page once it has settled. A Sight can come with
-// an error that says where the page was not let go.
-func (p *Page) act(ctx context.Context, a Action, near string, do func() error) (Sight, error) {
-	release, err := p.take(ctx)
+// act does something when its turn comes, and returns the page once it has settled. An Observation can come with
+// an error that says where the page was not allowed to go.
+func (p *Page) act(ctx context.Context, a Action, near string, do func() error) (Observation, error) {
+	release, err := p.lock(ctx)
 	if err != nil {
-		return Sight{}, err
+		return Observation{}, err
 	}
 	defer release()
 	if err := a.Allowed(); err != nil {
-		return Sight{}, err
+		return Observation{}, err
 	}
-	p.update(func(s *state) { s.news, s.owner = news{}, ownersTurn{pickers: s.owner.pickers} })
+	p.update(func(s *state) { s.recentEvents, s.owner = recentEvents{}, ownersGesture{pickers: s.owner.pickers} })
 	waiting := p.Dialog()
 	// A dialog that the action opened is its outcome; one that was there before is in its way.
 	if err := do(); err != nil && (!errors.Is(err, errDialog) || waiting != nil && p.Dialog() == waiting) {
-		return Sight{}, err
+		return Observation{}, err
 	}
-	arrived, err := p.arrive(ctx)
+	arrived, err := p.awaitNavigation(ctx)
 	if err == nil && (arrived.failure != "" || arrived.documents == 0) {
-		return Sight{}, cmp.Or(p.navigationError(arrived), nothingShown(arrived))
+		return Observation{}, cmp.Or(p.navigationError(arrived), nothingShownError(arrived))
 	}
-	sight, err := p.look(ctx, Query{Near: near}, true)
+	observed, err := p.observe(ctx, Query{Near: near}, true)
 	if err != nil {
-		return Sight{}, err
+		return Observation{}, err
 	}
 	now := p.now()
-	sight.Popup = now.popup
-	return sight, p.navigationError(now)
+	observed.Popup = now.popup
+	return observed, p.navigationError(now)
 }
 
 // navigationError says where the page could not go, or returns nil.
 func (p *Page) navigationError(s state) error {
 	if s.refused != "" {
 		if err := p.browsers.checkAddress(p.profile.Session, s.refused); err != nil {
-			return fault.ScopeDenied.Errorf("the page was kept from leaving: %v", err)
+			return fault.ScopeDenied.Errorf("the page was not allowed to leave: %v", err)
 		}
 	}
 	if s.failure != "" {
@@ -276,7 +276,7 @@ func (p *Page) navigationError(s state) error {
 	return nil
 }
 
-func nothingShown(s state) error {
+func nothingShownError(s state) error {
 	if s.offer != nil {
 		return fault.InvalidArgument.Errorf(
 			"that address is a file, not a page; open a page of its origin and use belay_browser_download")
@@ -286,11 +286,11 @@ func nothingShown(s state) error {
 
 // prepare runs the step with which an action starts, in the document that holds the element args["ref"].
 func (p *Page) prepare(ctx context.Context, a Action, step string, args map[string]any, result any) error {
-	if _, err := p.arrive(ctx); err != nil {
+	if _, err := p.awaitNavigation(ctx); err != nil {
 		return err
 	}
 	ref, _ := args["ref"].(string)
-	err := p.step(ctx, p.requestAt(a, ref, step, args), 0, result)
+	err := p.runScript(ctx, p.requestAt(a, ref, step, args), 0, result)
 	if errors.Is(err, driver.ErrLost) {
 		return fault.StaleSnapshot.Errorf("the page has just gone elsewhere; belay_browser_snapshot shows it")
 	}
@@ -305,7 +305,7 @@ func (p *Page) stillOn(a Action, ref string) error {
 }
 
 func (p *Page) input(ctx context.Context, gesture driver.Input) error {
-	err := p.attend(ctx, p.browsers.patience.answer, func(ctx context.Context, view driver.View) error {
+	err := p.runOnView(ctx, p.browsers.timeouts.answer, func(ctx context.Context, view driver.View) error {
 		return view.Input(ctx, gesture)
 	})
 	if errors.Is(err, driver.ErrLost) {

@@ -111,8 +111,8 @@ func (s scenes) SceneScroll() {
 		<div style=height:3000px></div><p id=end>End</p>
 		<script>new IntersectionObserver(([e]) => e.isIntersecting && end.append(" seen")).observe(end)</script>`)
 	scroll := func(ref, direction string, pixels int) Position {
-		sight, position, err := t.page.Scroll(s.Context(), t.action(), ref, direction, pixels)
-		t.ok(sight, err)
+		observed, position, err := t.page.Scroll(s.Context(), t.action(), ref, direction, pixels)
+		t.ok(observed, err)
 		return position
 	}
 	if at := scroll(t.ref("text: Pane"), "down", 250); at.Y != 250 || at.MaxY > 900 {
@@ -164,7 +164,7 @@ func (s scenes) impatient(wait *time.Duration, short time.Duration) (restore fun
 
 func (s scenes) SceneAHungPageAnswersAndComesBack() {
 	t := s.show(`<button onclick="console.log('last words'); for (;;);">Hang</button>`)
-	restore := s.impatient(&s.browsers.patience.answer, time.Second)
+	restore := s.impatient(&s.browsers.timeouts.answer, time.Second)
 	t.refuses(fault.TargetBusy, "did not answer")(t.click("button"))
 	t.refuses(fault.TargetBusy, "did not answer")(t.look(Query{}))
 	restore()
@@ -172,7 +172,7 @@ func (s scenes) SceneAHungPageAnswersAndComesBack() {
 }
 
 func (s scenes) SceneAnAddressIsAwaitedThoughTheBrowserIsSlowToStart() {
-	defer s.impatient(&s.browsers.patience.start, 0)()
+	defer s.impatient(&s.browsers.timeouts.start, 0)()
 	site := s.site(`home`)
 	t := s.open(site.URL + "/#top")
 	t.shows("home")
@@ -186,7 +186,7 @@ func (s scenes) SceneAServerThatFailsIsNamed() {
 	t := s.open(site.URL)
 	t.refuses(fault.Failed, "did not load")(t.visit(site.URL + "/rude"))
 	t.ok(t.visit(site.URL)).shows("home")
-	restore := s.impatient(&s.browsers.patience.server, time.Second)
+	restore := s.impatient(&s.browsers.timeouts.server, time.Second)
 	t.refuses(fault.TargetBusy, "did not answer")(t.visit(site.URL + "/silent"))
 	restore()
 	t.ok(t.visit(site.URL)).shows("home")

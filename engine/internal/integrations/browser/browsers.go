@@ -30,8 +30,8 @@ const (
 	MaxSessions = 16 // that have a browser
 )
 
-// startWithin bounds the start of a browser and of a view.
-const startWithin = 60 * time.Second
+// startTimeout bounds the start of a browser and of a view.
+const startTimeout = 60 * time.Second
 
 // Session is whose pages they are.
 type Session struct {
@@ -49,9 +49,9 @@ type Session struct {
 type Browsers struct {
 	launcher *launch.Launcher
 	dir      string
-	swept    sync.Map // folder → func(), which empties it once
+	clearFolderOnce    sync.Map // folder → func(), which empties it once
 	ending   sync.WaitGroup
-	patience patience
+	timeouts timeouts
 
 	mu          sync.Mutex
 	host        *webview.Host
@@ -76,7 +76,7 @@ func New(launcher *launch.Launcher, dir string) *Browsers {
 	return &Browsers{
 		launcher: launcher,
 		dir:      dir,
-		patience: usualPatience,
+		timeouts: defaultTimeouts,
 		profiles: map[string]*profile{},
 		pages:    map[string]*Page{},
 	}
@@ -101,7 +101,7 @@ func (b *Browsers) ClosePort(ctx context.Context, port int) (err error) {
 		p.gateway.recheck()
 		p.mu.Lock()
 		if p.running != nil && !p.running.Ended() {
-			err = errors.Join(err, p.running.Refence(ctx))
+			err = errors.Join(err, p.running.SetFence(ctx))
 		}
 		p.mu.Unlock()
 	}
@@ -123,7 +123,7 @@ func (b *Browsers) allProfiles() []*profile {
 // Check says why a session's pages may not go to an origin, or returns nil.
 func (b *Browsers) Check(s Session, to origin.Origin) error {
 	if slices.Contains(b.ports(), to.Port) {
-		return ownWindow(to.Port)
+		return ownWindowError(to.Port)
 	}
 	granted := s.Origins()
 	switch {
@@ -137,7 +137,7 @@ func (b *Browsers) Check(s Session, to origin.Origin) error {
 		"%s is not among this session's origins %q; ask the owner to add it to the session", to, granted)
 }
 
-func ownWindow(port int) error {
+func ownWindowError(port int) error {
 	return fault.ScopeDenied.Errorf("port %d is that of Belay's own window, which no page may reach", port)
 }
 
@@ -216,7 +216,7 @@ func notFound(id string) error {
 func (b *Browsers) openView(
 	ctx context.Context, p *profile, size driver.Size, watch func(driver.Event),
 ) (driver.View, error) {
-	ctx, cancel := context.WithTimeout(ctx, startWithin)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -259,7 +259,7 @@ func (b *Browsers) start(ctx context.Context, p *profile) (driver.Profile, error
 	for _, program := range programs {
 		dir := chromium.FolderFor(program, userHome, b.dir)
 		// This removes what a killed engine left. New folders have new names.
-		sweep, _ := b.swept.LoadOrStore(dir, sync.OnceFunc(func() { _ = os.RemoveAll(dir) }))
+		sweep, _ := b.clearFolderOnce.LoadOrStore(dir, sync.OnceFunc(func() { _ = os.RemoveAll(dir) }))
 		sweep.(func())()
 		running, err := chromium.Start(ctx, b.launcher, program, dir, fence)
 		if err == nil {

@@ -55,7 +55,7 @@ func newBrowsers(t *testing.T) *Browsers {
 	t.Cleanup(launcher.Close)
 	b := New(launcher, filepath.Join(home, "browser"))
 	// These bounds are reached only by a slow machine, or by the cases that shorten them.
-	b.patience.answer, b.patience.settle, b.patience.start = 40*time.Second, 20*time.Second, 10*time.Second
+	b.timeouts.answer, b.timeouts.settle, b.timeouts.start = 40*time.Second, 20*time.Second, 10*time.Second
 	t.Cleanup(b.Close)
 	return b
 }
@@ -87,11 +87,11 @@ func (s scenes) site(html string) *browsertest.Site {
 	return site
 }
 
-// tab is a page under test, with the last sight of it.
+// tab is a page under test, with the last observed of it.
 type tab struct {
 	*testing.T
 	page *Page
-	Sight
+	Observation
 }
 
 func (s scenes) blank() *tab {
@@ -125,27 +125,27 @@ func (t *tab) ref(words string) string {
 	return browsertest.Ref(t.T, t.Text, words)
 }
 
-func (t *tab) visit(address string) (Sight, error) {
+func (t *tab) visit(address string) (Observation, error) {
 	return t.page.Navigate(t.Context(), t.action(), address, "")
 }
 
-func (t *tab) move(move string) (Sight, error) {
+func (t *tab) move(move string) (Observation, error) {
 	return t.page.Navigate(t.Context(), t.action(), "", move)
 }
 
-func (t *tab) look(query Query) (Sight, error) { return t.page.Snapshot(t.Context(), query) }
+func (t *tab) look(query Query) (Observation, error) { return t.page.Snapshot(t.Context(), query) }
 
-func (t *tab) click(words string) (Sight, error) {
+func (t *tab) click(words string) (Observation, error) {
 	t.Helper()
 	return t.page.Click(t.Context(), t.action(), t.ref(words), driver.Pointer{Clicks: 1})
 }
 
-func (t *tab) fill(words, text string) (Sight, error) {
+func (t *tab) fill(words, text string) (Observation, error) {
 	t.Helper()
 	return t.page.Fill(t.Context(), t.action(), t.ref(words), text, false)
 }
 
-func (t *tab) press(ref string, names ...string) (Sight, error) {
+func (t *tab) press(ref string, names ...string) (Observation, error) {
 	t.Helper()
 	keys, err := driver.ParseKeys(names)
 	if err != nil {
@@ -154,12 +154,12 @@ func (t *tab) press(ref string, names ...string) (Sight, error) {
 	return t.page.Press(t.Context(), t.action(), ref, keys)
 }
 
-func (t *tab) ok(sight Sight, err error) *tab {
+func (t *tab) ok(observed Observation, err error) *tab {
 	t.Helper()
 	if err != nil {
 		t.Fatalf("%v\nlog:\n%s", err, t.page.Logs(LogQuery{}).Text)
 	}
-	t.Sight = sight
+	t.Observation = observed
 	return t
 }
 

@@ -6,13 +6,13 @@ import (
 	"belay/engine/internal/base/fault"
 )
 
-// causes explain why a page did not load. Each has parts of what Chromium and WebKit say in that case, in
+// loadFailureCauses explain why a page did not load. Each has parts of what Chromium and WebKit say in that case, in
 // lower case. The first that matches is taken.
-var causes = []struct {
+var loadFailureCauses = []struct {
 	signs []string
 	words string
 }{
-	{[]string{"the owner", "no name may"}, "Belay's rules do not let it"},
+	{[]string{"the owner", "no name may"}, "Belay's rules do not allow it"},
 	{[]string{"client_auth", "client certificate"},
 		"its server wants a client certificate, which Belay's browser does not have"},
 	{[]string{"err_cert_date"}, "its certificate has expired or is not valid yet; renew it"},
@@ -41,7 +41,7 @@ var causes = []struct {
 // loadFailure puts into words what the browser said of a page that did not load.
 func loadFailure(said string) error {
 	lower := strings.ToLower(said)
-	for _, cause := range causes {
+	for _, cause := range loadFailureCauses {
 		for _, sign := range cause.signs {
 			if strings.Contains(lower, sign) {
 				return fault.Failed.Errorf("the page did not load: %s (%s)", cause.words, said)

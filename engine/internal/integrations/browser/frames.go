@@ -23,8 +23,8 @@ import (
 const (
 	// maxFrames is how many frames of other origins one snapshot reads.
 	maxFrames = 8
-	// leastFrameBudget is the room that a frame gets in a snapshot that is already full, in bytes.
-	leastFrameBudget = 600
+	// minFrameBudget is the room that a frame gets in a snapshot that is already full, in bytes.
+	minFrameBudget = 600
 )
 
 // frameRef names a frame of another origin, as a snapshot found it.
@@ -109,53 +109,56 @@ func documentFor(ctx context.Context, view driver.View, request driver.Request) 
 func (p *Page) toPage(ctx context.Context, ref string, at *driver.Point, still bool) error {
 	for frame := frameOf(ref); frame != ""; frame = frameOf(frame) {
 		args := map[string]any{"ref": frame, "at": *at, "still": still}
-		if err := p.step(ctx, driver.Request{Step: "through", Args: args, Frame: frameOf(frame)}, 0, at); err != nil {
+		request := driver.Request{Step: "through", Args: args, Frame: frameOf(frame)}
+		if err := p.runScript(ctx, request, 0, at); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// addFrames reads the frames that a sight names, and the frames in those, into its text.
-func (p *Page) addFrames(ctx context.Context, sight *Sight, find string, settle bool) error {
-	waiting := sight.Frames
+// addFrames reads the frames that an observation names, and the frames in those, into its text.
+func (p *Page) addFrames(ctx context.Context, observed *Observation, find string, settle bool) error {
+	waiting := observed.Frames
 	for read := 0; len(waiting) > 0; read++ {
 		frame := waiting[0]
 		waiting = waiting[1:]
-		inner := Sight{Text: "… not shown: the page has too many frames; use belay_browser_snapshot with its ref"}
+		inner := Observation{Text: "… not shown: the page has too many frames; use belay_browser_snapshot with its ref"}
 		if read < maxFrames {
 			var err error
-			budget := max((clip.Body-footer-len(sight.Text))/(len(waiting)+1), leastFrameBudget)
+			budget := max((clip.Body-footer-len(observed.Text))/(len(waiting)+1), minFrameBudget)
 			inner, err = p.readFrame(ctx, frame.Ref, Query{Find: find}, budget, settle)
 			if errors.Is(err, errDialog) || ctx.Err() != nil {
 				return err
 			} else if err != nil {
-				inner = Sight{Text: "… not shown: " + p.whyNotShown(frame, err)}
+				inner = Observation{Text: "… not shown: " + p.whyNotShown(frame, err)}
 			}
 		} else {
 			p.noteFrame(frame.Ref, frame.Address)
 		}
-		if find != "" && inner.Lines == 0 && !strings.Contains(sight.Text, "["+frame.Ref+"] ") {
+		if find != "" && inner.Lines == 0 && !strings.Contains(observed.Text, "["+frame.Ref+"] ") {
 			inner.Text = ""
 		}
-		sight.Text = insertBelow(sight.Text, frame.Ref, inner.Text)
-		sight.Truncated = sight.Truncated || inner.Truncated
+		observed.Text = insertBelow(observed.Text, frame.Ref, inner.Text)
+		observed.Truncated = observed.Truncated || inner.Truncated
 		waiting = append(waiting, inner.Frames...)
 	}
 	return nil
 }
 
 // readFrame takes a snapshot in a frame. One that hangs must not make the page around it count as stuck.
-func (p *Page) readFrame(ctx context.Context, frame string, q Query, budget int, settle bool) (s Sight, err error) {
-	patience := p.browsers.patience
-	ctx, cancel := context.WithTimeout(ctx, patience.settle+patience.again)
+func (p *Page) readFrame(
+	ctx context.Context, frame string, q Query, budget int, settle bool,
+) (s Observation, err error) {
+	limits := p.browsers.timeouts
+	ctx, cancel := context.WithTimeout(ctx, limits.settle+limits.afterHang)
 	defer cancel()
-	args := lookArgs{Query: q, Budget: budget}
+	args := observeArgs{Query: q, Budget: budget}
 	if settle {
-		half := patience.settle.Milliseconds() / 2
+		half := limits.settle.Milliseconds() / 2
 		args.Limits = map[string]int64{"parseMs": half, "settleMs": half}
 	}
-	err = p.step(ctx, driver.Request{Step: "look", Args: args, Frame: frame}, patience.settle, &s)
+	err = p.runScript(ctx, driver.Request{Step: "look", Args: args, Frame: frame}, limits.settle, &s)
 	return s, err
 }
 
@@ -217,16 +220,16 @@ func (p *Page) searchedFrames(condition Condition) []string {
 	return slices.Collect(maps.Keys(p.frames))
 }
 
-// metWithFrames joins what the page's own document says of a condition with what its frames say. Something
+// isMetInAnyFrame joins what the page's own document says of a condition with what its frames say. Something
 // is there if any of them has it, and gone if none has.
-func (p *Page) metWithFrames(ctx context.Context, condition Condition, frames []string, met bool) bool {
+func (p *Page) isMetInAnyFrame(ctx context.Context, condition Condition, frames []string, met bool) bool {
 	for _, frame := range frames {
 		if met != condition.Gone {
 			break
 		}
-		within, cancel := context.WithTimeout(ctx, p.browsers.patience.again)
+		within, cancel := context.WithTimeout(ctx, p.browsers.timeouts.afterHang)
 		request := driver.Request{Step: "wait", Args: waitArgs{Condition: condition}, Frame: frame}
-		_ = p.step(within, request, 0, &met) // a frame that has gone holds nothing
+		_ = p.runScript(within, request, 0, &met) // a frame that has gone holds nothing
 		cancel()
 	}
 	return met

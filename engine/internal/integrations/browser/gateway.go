@@ -52,7 +52,8 @@ func (g *Gateway) Folders() []string {
 // newPage notes a page's workspace. As for a terminal's next command, the owner's Once and Deny end here.
 func (g *Gateway) newPage(folder string) {
 	g.mu.Lock()
-	link, added := g.link, !slices.Contains(g.folders, folder)
+	link := g.link
+added := !slices.Contains(g.folders, folder)
 	if added {
 		g.folders = append(g.folders, folder)
 	}
@@ -68,7 +69,7 @@ func (g *Gateway) newPage(folder string) {
 // Judge returns the decision for a destination, given that of the rules for commands.
 func (g *Gateway) Judge(d policy.Destination, byRules policy.Decision) policy.Decision {
 	if slices.Contains(g.browsers.ports(), d.Port) {
-		return policy.Decision{Verdict: policy.Deny, Code: fault.ScopeDenied, Reason: ownWindow(d.Port).Error()}
+		return policy.Decision{Verdict: policy.Deny, Code: fault.ScopeDenied, Reason: ownWindowError(d.Port).Error()}
 	}
 	if Refuses(d, byRules) != nil {
 		return byRules
@@ -127,7 +128,7 @@ func (g *Gateway) open() (port int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	link.Browser = proxy.Browser{Named: g.isGranted, Dialled: g.dialled}
+	link.Browser = proxy.Browser{Named: g.isGranted, OnDial: g.noteDial}
 	listener, err = launch.ListenForProxy()
 	if err != nil {
 		link.Close()
@@ -163,8 +164,8 @@ func serveBrowser(link *proxy.Link, conn net.Conn) {
 	link.ServeBrowser(conn)
 }
 
-// dialled is told of each attempt, before the browser is.
-func (g *Gateway) dialled(d policy.Destination, address netip.Addr, err error) {
+// noteDial is told of each attempt, before the browser is.
+func (g *Gateway) noteDial(d policy.Destination, address netip.Addr, err error) {
 	g.mu.Lock()
 	if len(g.failures) >= maxFailures {
 		clear(g.failures)

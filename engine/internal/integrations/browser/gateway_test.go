@@ -100,7 +100,7 @@ func TestOutsideSitesLoadTheirPartsUntilALocalPageHasRun(t *testing.T) {
 		check(service.Addr().String(), ask, policy.Deny)
 	}
 	check("192.0.2.1:80", ask, policy.Ask)
-	g.dialled(policy.Destination{Name: "shop.example", Port: 443}, netip.MustParseAddr("127.0.0.1"), nil)
+	g.noteDial(policy.Destination{Name: "shop.example", Port: 443}, netip.MustParseAddr("127.0.0.1"), nil)
 	check("cdn.example:443", ask, policy.Ask)
 	check("shop.example:443", ask, policy.Run)
 }
@@ -127,7 +127,7 @@ func TestOutsideSitesAskOnceTheAgentCouldHaveGivenThemData(t *testing.T) {
 func (s scenes) SceneTypingCountsAsTheAgentsData() {
 	page := s.show(`<input aria-label=Name>`)
 	g := page.page.profile.gateway
-	marks := func(action func() (Sight, error)) bool {
+	marks := func(action func() (Observation, error)) bool {
 		g.mu.Lock()
 		g.holdsData = false // the page came from this machine
 		g.mu.Unlock()
@@ -136,8 +136,8 @@ func (s scenes) SceneTypingCountsAsTheAgentsData() {
 		defer g.mu.Unlock()
 		return g.holdsData
 	}
-	if !marks(func() (Sight, error) { return page.fill("textbox", "a") }) ||
-		!marks(func() (Sight, error) { return page.press("", "b") }) {
+	if !marks(func() (Observation, error) { return page.fill("textbox", "a") }) ||
+		!marks(func() (Observation, error) { return page.press("", "b") }) {
 		s.Error("the text went unnoticed")
 	}
 }

@@ -19,7 +19,7 @@ func (s scenes) SceneDrag() {
 		<p onpointermove="window.moved = event.buttons" onpointerup="this.append(' ', held, moved)">Slot</p>
 		<p draggable=true>Bare</p><p ondragover="return false" ondrop="this.append(' full')">Box</p>
 		<p style=margin-top:3000px>Far</p>`)
-	drag := func(from, to string) (Sight, error) {
+	drag := func(from, to string) (Observation, error) {
 		return t.page.Drag(s.Context(), t.action(), t.ref("text: "+from), t.ref("text: "+to))
 	}
 	t.ok(drag("Card", "Done")).shows("Done has card")

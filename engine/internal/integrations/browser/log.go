@@ -62,7 +62,7 @@ func (l *log) add(level, text string) {
 		return
 	}
 	if len(l.entries) == maxEntries {
-		// Chatter goes first, so that it cannot push out the error that explains it.
+		// Ordinary messages are dropped first, so that they cannot push out an error.
 		oldest := max(0, slices.IndexFunc(l.entries[:maxEntries/2], func(e entry) bool { return !e.isError() }))
 		l.entries = slices.Delete(l.entries, oldest, oldest+1)
 		l.dropped++

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// maxLooks is how often a look starts over because the page went elsewhere.
-	maxLooks = 20
+	// maxReadAttempts is how often a look starts over because the page went elsewhere.
+	maxReadAttempts = 20
 	// maxLines is how many refs' lines are kept for approval cards.
 	maxLines = 5000
 	// footer is room for the line that says what a snapshot left out, in bytes.
@@ -30,55 +30,56 @@ type Query struct {
 	Near string `json:"near,omitempty"` // the ref to start by, if the page is too long to show whole
 }
 
-// Sight is a page as it stands, with what happened on the way there.
-type Sight struct {
+// Observation is a page's current state, with what happened on the way there.
+type Observation struct {
 	Text      string     `json:"text"`
 	Lines     int        `json:"lines"`
 	Truncated bool       `json:"truncated"`
 	Unsettled bool       `json:"unsettled"` // it was still at work when the wait ended
 	Frames    []frameRef `json:"frames"`    // of other origins, which the script cannot read
 
-	URL    string  `json:"-"`
-	Title  string  `json:"-"`
-	Status int     `json:"-"`
-	Dialog *Dialog `json:"-"`
-	Popup  string  `json:"-"` // the address of a window that it asked for
-	Offer  *Offer  `json:"-"`
-	Errors int     `json:"-"` // how many it has logged since the last sight
+	URL    string       `json:"-"`
+	Title  string       `json:"-"`
+	Status int          `json:"-"`
+	Dialog *Dialog      `json:"-"`
+	Popup  string       `json:"-"` // the address of a window that it asked for
+	Offer  *OfferedFile `json:"-"`
+	Errors int          `json:"-"` // how many it has logged since the last observation
 }
 
 // Snapshot returns the page as it is now.
-func (p *Page) Snapshot(ctx context.Context, query Query) (Sight, error) {
-	return p.look(ctx, query, false)
+func (p *Page) Snapshot(ctx context.Context, query Query) (Observation, error) {
+	return p.observe(ctx, query, false)
 }
 
-func (p *Page) look(ctx context.Context, query Query, settle bool) (Sight, error) {
-	sight, err := p.readWithFrames(ctx, query, settle)
+func (p *Page) observe(ctx context.Context, query Query, settle bool) (Observation, error) {
+	observed, err := p.readWithFrames(ctx, query, settle)
 	if err != nil && !errors.Is(err, errDialog) {
-		return Sight{}, err
+		return Observation{}, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	sight.URL, sight.Title, sight.Status, sight.Errors = p.url, p.title, p.status, p.log.takeErrors()
-	sight.Dialog, sight.Offer = cmp.Or(p.dialog, p.alert), p.offer
+	observed.URL, observed.Title, observed.Status, observed.Errors = p.url, p.title, p.status, p.log.takeErrors()
+	observed.Dialog = cmp.Or(p.dialog, p.alert)
+	observed.Offer = p.offer
 	p.alert = nil
 	if p.dialog != nil {
-		sight.Text = p.dialog.snapshot()
-		return sight, nil
+		observed.Text = p.dialog.snapshot()
+		return observed, nil
 	}
 	if len(p.lines) > maxLines {
 		clear(p.lines)
 	}
-	for line := range strings.Lines(sight.Text) {
+	for line := range strings.Lines(observed.Text) {
 		if ref, said, ok := strings.Cut(strings.TrimSpace(line), "] "); ok && strings.HasPrefix(ref, "[") {
 			p.lines[ref[1:]] = strings.Clone(clip.Line(said, 200))
 		}
 	}
-	return sight, nil
+	return observed, nil
 }
 
-// Said returns what the last snapshot that showed a ref said of it.
-func (p *Page) Said(ref string) string {
+// LastDescription returns what the last snapshot that showed a ref said of it.
+func (p *Page) LastDescription(ref string) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.dialog != nil {
@@ -104,7 +105,7 @@ func (d *Dialog) snapshot() string {
 	return fmt.Sprintf("%s dialog %q\n [%s] %s\n [%s] button \"Cancel\"", d.Type, d.Text, Accept, accept, Dismiss)
 }
 
-func (p *Page) readWithFrames(ctx context.Context, query Query, settle bool) (sight Sight, err error) {
+func (p *Page) readWithFrames(ctx context.Context, query Query, settle bool) (observed Observation, err error) {
 	frame := frameOf(query.Ref)
 	if _, isFrame := p.frameAddress(query.Ref); isFrame {
 		frame, query.Ref = query.Ref, ""
@@ -113,73 +114,74 @@ func (p *Page) readWithFrames(ctx context.Context, query Query, settle bool) (si
 		if path := framePath(query.Near); len(path) > 0 {
 			query.Near = path[0]
 		}
-		sight, err = p.read(ctx, query, settle)
+		observed, err = p.read(ctx, query, settle)
 	} else {
-		sight, err = p.readFrame(ctx, frame, query, clip.Body-footer, settle)
+		observed, err = p.readFrame(ctx, frame, query, clip.Body-footer, settle)
 		if errors.Is(err, driver.ErrLost) {
 			err = staleRef(frame)
 		}
 	}
 	if err == nil {
-		err = p.addFrames(ctx, &sight, query.Find, settle)
+		err = p.addFrames(ctx, &observed, query.Find, settle)
 	}
-	return sight, err
+	return observed, err
 }
 
-// lookArgs are the arguments of the script's step look.
-type lookArgs struct {
+// observeArgs are the arguments of the script's step look.
+type observeArgs struct {
 	Query
 	Budget int              `json:"budget"`
 	Limits map[string]int64 `json:"limits,omitempty"`
 }
 
 // read takes a snapshot of the document that the page ends up on.
-func (p *Page) read(ctx context.Context, query Query, settle bool) (sight Sight, err error) {
-	patience := p.browsers.patience
-	args := lookArgs{Query: query, Budget: clip.Body - footer}
+func (p *Page) read(ctx context.Context, query Query, settle bool) (observed Observation, err error) {
+	limits := p.browsers.timeouts
+	args := observeArgs{Query: query, Budget: clip.Body - footer}
 	var waits time.Duration
 	var settled time.Time // when the wait for the present document ends
 	documents := -1
-	for looks := 0; looks < maxLooks; {
-		before, err := p.arrive(ctx)
+	for looks := 0; looks < maxReadAttempts; {
+		before, err := p.awaitNavigation(ctx)
 		if err != nil {
-			return sight, err
+			return observed, err
 		}
 		if before.documents != documents {
-			documents, settled = before.documents, time.Now().Add(patience.settle)
+			documents = before.documents
+			settled = time.Now().Add(limits.settle)
 		}
 		if settle {
-			waits = patience.parse + max(0, time.Until(settled))
+			waits = limits.parse + max(0, time.Until(settled))
 			args.Limits = map[string]int64{
-				"parseMs": patience.parse.Milliseconds(), "settleMs": time.Until(settled).Milliseconds(),
+				"parseMs": limits.parse.Milliseconds(), "settleMs": time.Until(settled).Milliseconds(),
 			}
 		}
-		err = p.step(ctx, driver.Request{Step: "look", Args: args}, waits, &sight)
+		err = p.runScript(ctx, driver.Request{Step: "look", Args: args}, waits, &observed)
 		after := p.now()
 		switch {
 		case errors.Is(err, driver.ErrLost):
 			p.awaitNextDocument(ctx, before)
 			looks++
 		case err != nil:
-			return sight, err
-		case after.moving() || after.documents != before.documents:
+			return observed, err
+		case after.mayNavigate() || after.documents != before.documents:
 			looks++
-		case settle && !sight.Unsettled && after.fetching > 0:
-			sight.Unsettled = p.awaitScripts(ctx, settled) != nil
-			if sight.Unsettled {
-				return sight, nil
+		case settle && !observed.Unsettled && after.fetching > 0:
+			observed.Unsettled = p.awaitScripts(ctx, settled) != nil
+			if observed.Unsettled {
+				return observed, nil
 			}
 		default:
-			return sight, nil
+			return observed, nil
 		}
 	}
-	return sight, fault.TargetBusy.Errorf("the page keeps loading other pages; belay_browser_logs shows which")
+	return observed, fault.TargetBusy.Errorf("the page keeps loading other pages; belay_browser_logs shows which")
 }
 
-// arrive waits until the page is not on its way anywhere.
-func (p *Page) arrive(ctx context.Context) (state, error) {
-	err := p.attend(ctx, p.browsers.patience.server, func(ctx context.Context, _ driver.View) error {
-		return p.until(ctx, func(s state) bool { return !s.moving() })
+// awaitNavigation waits until the page is not navigating.
+func (p *Page) awaitNavigation(ctx context.Context) (state, error) {
+	err := p.runOnView(ctx, p.browsers.timeouts.server, func(ctx context.Context, _ driver.View) error {
+		return p.until(ctx, func(s state) bool { return !s.mayNavigate() })
 	})
 	return p.now(), err
 }
@@ -194,7 +196,7 @@ func (p *Page) awaitNextDocument(ctx context.Context, lost state) {
 func (p *Page) awaitScripts(ctx context.Context, deadline time.Time) error {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	return cmp.Or(p.until(ctx, func(s state) bool { return s.fetching == 0 || s.moving() }), ctx.Err())
+	return cmp.Or(p.until(ctx, func(s state) bool { return s.fetching == 0 || s.mayNavigate() }), ctx.Err())
 }
 
 // Condition is what Wait waits for: all of its parts, or the page's load if it has none.
@@ -224,15 +226,15 @@ func (p *Page) Wait(ctx context.Context, condition Condition, limit time.Duratio
 			slice = min(slice, framePoll)
 		}
 		arriving, cancel := context.WithDeadline(ctx, deadline)
-		before, err := p.arrive(arriving)
+		before, err := p.awaitNavigation(arriving)
 		cancel()
 		var met bool
 		if err == nil {
 			request := driver.Request{Step: "wait", Args: waitArgs{condition, slice.Milliseconds()}}
-			err = p.step(ctx, request, slice, &met)
+			err = p.runScript(ctx, request, slice, &met)
 		}
 		if err == nil && frames != nil {
-			met = p.metWithFrames(ctx, condition, frames, met)
+			met = p.isMetInAnyFrame(ctx, condition, frames, met)
 			if !met && condition.Gone {
 				p.AwaitChange(ctx, slice) // the page's own document has not waited
 			}
@@ -270,11 +272,11 @@ func (p *Page) CaptureWhole(ctx context.Context) (png []byte, cut bool, err erro
 }
 
 func (p *Page) capture(ctx context.Context, take func(context.Context, driver.View) error) error {
-	if _, err := p.arrive(ctx); err != nil {
+	if _, err := p.awaitNavigation(ctx); err != nil {
 		return err
 	}
-	if err := p.step(ctx, driver.Request{Step: "where"}, 0, nil); err != nil {
+	if err := p.runScript(ctx, driver.Request{Step: "where"}, 0, nil); err != nil {
 		return err
 	}
-	return p.attend(ctx, p.browsers.patience.answer, take)
+	return p.runOnView(ctx, p.browsers.timeouts.answer, take)
 }

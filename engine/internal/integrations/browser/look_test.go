@@ -109,7 +109,7 @@ func (s scenes) SceneARefLivesAsLongAsItsElement() {
 		`<button onclick=this.remove()>Go</button>`)
 	t := s.open(site.URL)
 	grow, gone := t.ref(`button "Grow"`), t.ref(`button "Go"`)
-	click := func(ref string) (Sight, error) {
+	click := func(ref string) (Observation, error) {
 		return t.page.Click(s.Context(), t.action(), ref, driver.Pointer{Clicks: 1})
 	}
 	t.ok(click(grow)).ok(click(grow)).shows("[" + grow + `] button "Grow"`).ok(click(gone))

@@ -14,8 +14,8 @@ import (
 // gestureTime is how long after a click or key of the owner's a page may open a picker or a new tab.
 const gestureTime = 5 * time.Second
 
-// ownersTurn is what the owner's last click or key has brought about.
-type ownersTurn struct {
+// ownersGesture is what the owner's last click or key has caused.
+type ownersGesture struct {
 	at       time.Time
 	pickers  int             // how many have opened on this page, so that an answer names its own
 	picking  bool            // the last of them is open
@@ -24,14 +24,14 @@ type ownersTurn struct {
 	refused  string          // an address
 }
 
-func (o ownersTurn) recent() bool { return time.Since(o.at) < gestureTime }
+func (o ownersGesture) recent() bool { return time.Since(o.at) < gestureTime }
 
 // Send passes on one gesture of the owner's.
 func (p *Page) Send(ctx context.Context, gesture driver.Input) error {
 	p.update(func(s *state) {
 		s.alerts = maxAlerts // a person wants to read an alert
 		if gesture.Pointer == nil || gesture.Pointer.Clicks > 0 {
-			s.owner = ownersTurn{at: time.Now(), pickers: s.owner.pickers}
+			s.owner = ownersGesture{at: time.Now(), pickers: s.owner.pickers}
 		}
 	})
 	return withoutDialog(p.input(ctx, gesture))
@@ -39,7 +39,7 @@ func (p *Page) Send(ctx context.Context, gesture driver.Input) error {
 
 // Wheel scrolls whatever is at a point.
 func (p *Page) Wheel(ctx context.Context, x, y, pixels float64) error {
-	return withoutDialog(p.step(ctx, driver.Request{
+	return withoutDialog(p.runScript(ctx, driver.Request{
 		Step: "wheel", Args: map[string]float64{"x": x, "y": y, "pixels": pixels},
 	}, 0, nil))
 }
@@ -73,7 +73,7 @@ func (p *Page) Picker(ctx context.Context) (picker *Picker) {
 	if !turn.picking {
 		return nil
 	}
-	if p.step(ctx, driver.Request{Step: "picker", In: turn.pickerIn}, 0, &picker) != nil || picker == nil {
+	if p.runScript(ctx, driver.Request{Step: "picker", In: turn.pickerIn}, 0, &picker) != nil || picker == nil {
 		return nil // its document has gone
 	}
 	picker.ID = turn.pickers
@@ -97,7 +97,7 @@ func (p *Page) Pick(ctx context.Context, pick Pick) error {
 		return fault.LimitExceeded.Errorf("the files are over %d MiB, the most that one upload may have",
 			MaxTransfer>>20)
 	}
-	var turn ownersTurn
+	var turn ownersGesture
 	p.update(func(s *state) {
 		turn = s.owner
 		if turn.pickers == pick.ID {
@@ -110,10 +110,10 @@ func (p *Page) Pick(ctx context.Context, pick Pick) error {
 	case !turn.picking || turn.pickers != pick.ID:
 		return fault.StaleSnapshot.Errorf("the page is no longer asking for that choice")
 	}
-	return withoutDialog(p.step(ctx, driver.Request{Step: "pick", Args: pick, In: turn.pickerIn}, 0, nil))
+	return withoutDialog(p.runScript(ctx, driver.Request{Step: "pick", Args: pick, In: turn.pickerIn}, 0, nil))
 }
 
-// OwnersLinks returns the addresses that the owner's last gesture has asked for in a new tab, and in vain.
+// OwnersLinks returns the addresses that the owner's last gesture has asked for in a new tab, and was refused.
 func (p *Page) OwnersLinks() (newTab, refused string) {
 	turn := p.now().owner
 	return turn.newTab, turn.refused

@@ -7,7 +7,7 @@ import (
 	"belay/engine/internal/integrations/browser/origin"
 )
 
-// maxOwnPorts is how many of its own servers a session's browser keeps in mind.
+// maxOwnPorts is how many of its own servers a session's browser remembers.
 const maxOwnPorts = 64
 
 // Owns reports whether an origin is a server in the session's own sandbox, which needs no grant.

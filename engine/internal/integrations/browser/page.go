@@ -14,18 +14,18 @@ import (
 	"belay/engine/internal/integrations/browser/origin"
 )
 
-// patience is how long a page is waited for. None of it is spent on a page that is ready.
-type patience struct {
-	answer time.Duration // for a step that has nothing to wait for
-	again  time.Duration // instead of any other, once the page has failed to answer
-	start  time.Duration // for an expected navigation to start
-	server time.Duration // for a navigation to commit
-	parse  time.Duration
-	settle time.Duration
+// timeouts is how long a page is waited for. None of it is spent on a page that is ready.
+type timeouts struct {
+	answer    time.Duration // for a step that has nothing to wait for
+	afterHang time.Duration // instead of any other, once the page has failed to answer
+	start     time.Duration // for an expected navigation to start
+	server    time.Duration // for a navigation to commit
+	parse     time.Duration
+	settle    time.Duration
 }
 
-var usualPatience = patience{
-	answer: 10 * time.Second, again: 2 * time.Second, start: 3 * time.Second,
+var defaultTimeouts = timeouts{
+	answer: 10 * time.Second, afterHang: 2 * time.Second, start: 3 * time.Second,
 	server: 30 * time.Second, parse: 7 * time.Second, settle: 3 * time.Second,
 }
 
@@ -114,15 +114,15 @@ func (p *Page) dropView(why error, permanently bool) {
 	view := p.view
 	p.view, p.gone = nil, p.gone || permanently
 	p.views++
-	p.halt(why)
+	p.failWaits(why)
 	p.mu.Unlock()
 	if view != nil {
 		view.Close()
 	}
 }
 
-// halt ends every wait for the page, and makes why the result of those to come. It needs p.mu.
-func (p *Page) halt(why error) {
+// failWaits ends every wait for the page, and makes why the result of those to come. It needs p.mu.
+func (p *Page) failWaits(why error) {
 	p.stop(why)
 	p.resume()
 	p.stop(why)
@@ -131,12 +131,12 @@ func (p *Page) halt(why error) {
 // resume needs p.mu.
 func (p *Page) resume() { p.free, p.stop = context.WithCancelCause(context.Background()) }
 
-// renew gives the page a new view, which is the one way out of a hang under both drivers.
-func (p *Page) renew(ctx context.Context) error {
+// replaceView gives the page a new view, which is the one way out of a hang under both drivers.
+func (p *Page) replaceView(ctx context.Context) error {
 	p.dropView(fault.TargetBusy.Errorf("the page is being opened again"), false)
 	p.mu.Lock()
 	number := p.views
-	p.state = state{url: p.url, asked: p.asked, gone: p.gone, owner: ownersTurn{pickers: p.owner.pickers}}
+	p.state = state{url: p.url, asked: p.asked, gone: p.gone, owner: ownersGesture{pickers: p.owner.pickers}}
 	p.mu.Unlock()
 	view, err := p.browsers.openView(ctx, p.profile, p.Size(), func(e driver.Event) { p.watch(number, e) })
 	if err != nil {
@@ -156,8 +156,8 @@ func (p *Page) renew(ctx context.Context) error {
 	return nil
 }
 
-// take waits until nothing else acts on the page.
-func (p *Page) take(ctx context.Context) (release func(), err error) {
+// lock waits until nothing else acts on the page.
+func (p *Page) lock(ctx context.Context) (release func(), err error) {
 	select {
 	case p.turn <- struct{}{}:
 		return func() { <-p.turn }, nil
@@ -166,12 +166,14 @@ func (p *Page) take(ctx context.Context) (release func(), err error) {
 	}
 }
 
-// attend runs work on the view, and ends it when the page hangs, opens a dialog, crashes or is closed.
-func (p *Page) attend(ctx context.Context, limit time.Duration, work func(context.Context, driver.View) error) error {
+// runOnView runs work on the view, and ends it when the page hangs, opens a dialog, crashes or is closed.
+func (p *Page) runOnView(
+	ctx context.Context, limit time.Duration, work func(context.Context, driver.View) error,
+) error {
 	p.mu.Lock()
 	view, free := p.view, p.free
 	if p.stuck {
-		limit = p.browsers.patience.again
+		limit = p.browsers.timeouts.afterHang
 	}
 	p.mu.Unlock()
 	if free.Err() != nil {
@@ -191,12 +193,12 @@ func (p *Page) attend(ctx context.Context, limit time.Duration, work func(contex
 	}
 	p.update(func(s *state) { s.stuck = true })
 	return fault.TargetBusy.Errorf("the page did not answer within %v: its server is slow or its script is stuck; "+
-		"try again, or start afresh with belay_browser_navigate", limit)
+		"try again, or start again with belay_browser_navigate", limit)
 }
 
-// step runs one of the script's steps, and decodes its value into result unless that is nil. waits is how
+// runScript runs one of the script's steps, and decodes its value into result unless that is nil. waits is how
 // long the step itself may wait.
-func (p *Page) step(ctx context.Context, request driver.Request, waits time.Duration, result any) error {
+func (p *Page) runScript(ctx context.Context, request driver.Request, waits time.Duration, result any) error {
 	p.mu.Lock()
 	request.Refs = p.refs
 	documents := p.documents
@@ -205,7 +207,7 @@ func (p *Page) step(ctx context.Context, request driver.Request, waits time.Dura
 	if err != nil {
 		return err
 	}
-	err = p.attend(ctx, p.browsers.patience.answer+waits, func(ctx context.Context, view driver.View) error {
+	err = p.runOnView(ctx, p.browsers.timeouts.answer+waits, func(ctx context.Context, view driver.View) error {
 		document, err := documentFor(ctx, view, request)
 		if err == nil {
 			encoded, err = document.Evaluate(ctx, encoded)
@@ -219,7 +221,7 @@ func (p *Page) step(ctx context.Context, request driver.Request, waits time.Dura
 	if err := json.Unmarshal(encoded, &reply); err != nil {
 		return err
 	}
-	p.note(request, reply, documents)
+	p.noteReply(request, reply, documents)
 	if strings.HasPrefix(reply.URL, "chrome-error:") && request.Frame != "" {
 		return driver.ErrLost
 	}
@@ -235,7 +237,7 @@ func (p *Page) step(ctx context.Context, request driver.Request, waits time.Dura
 	return json.Unmarshal(reply.Value, result)
 }
 
-func (p *Page) note(request driver.Request, reply driver.Reply, documents int) {
+func (p *Page) noteReply(request driver.Request, reply driver.Reply, documents int) {
 	if request.Frame != "" {
 		p.noteFrame(request.Frame, clip.Head(reply.URL, maxAddress))
 	}
@@ -244,7 +246,8 @@ func (p *Page) note(request driver.Request, reply driver.Reply, documents int) {
 	current := p.documents == documents && request.Frame == "" && request.In == nil
 	changed := current && (p.title != reply.Title || p.url != reply.URL)
 	if current {
-		p.url, p.title = clip.Head(reply.URL, maxAddress), reply.Title
+		p.url = clip.Head(reply.URL, maxAddress)
+		p.title = reply.Title
 	}
 	p.mu.Unlock()
 	if changed {

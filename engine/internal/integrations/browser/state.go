@@ -13,7 +13,7 @@ import (
 const (
 	maxAddress    = 8000 // bytes
 	maxDialogText = 1000
-	// maxAlerts is how many alerts in a row are closed unasked. The next stays open, which ends a loop of them.
+	// maxAlerts is how many alerts in a row are closed without asking. The next stays open, which ends a loop of them.
 	maxAlerts = 20
 )
 
@@ -27,18 +27,18 @@ type Dialog struct {
 	answer func(yes bool, text string)
 }
 
-// Offer is a file that a page wanted saved.
-type Offer struct {
+// OfferedFile is a file that a page wanted saved.
+type OfferedFile struct {
 	URL  string
 	Name string
 }
 
-// news is what has happened since the last action began.
-type news struct {
+// recentEvents is what has happened since the last action began.
+type recentEvents struct {
 	refused string // an address
 	failure string
 	popup   string // an address
-	offer   *Offer
+	offer   *OfferedFile
 	alert   *Dialog
 	alerts  int
 }
@@ -58,14 +58,14 @@ type state struct {
 	stuck      bool
 	crashed    bool
 	gone       bool
-	owner      ownersTurn
-	news
+	owner      ownersGesture
+	recentEvents
 }
 
-func (s state) moving() bool { return s.navigating || time.Now().Before(s.expected) }
+func (s state) mayNavigate() bool { return s.navigating || time.Now().Before(s.expected) }
 
-// expect waits at least so long for a navigation to start.
-func (s *state) expect(within time.Duration) {
+// expectNavigation waits at least so long for a navigation to start.
+func (s *state) expectNavigation(within time.Duration) {
 	if until := time.Now().Add(within); until.After(s.expected) {
 		s.expected = until
 	}
@@ -146,17 +146,23 @@ func (p *Page) apply(s *state, e driver.Event) {
 		e.URL = clip.Head(e.URL, maxAddress)
 	}
 	switch e.Kind {
-	case driver.Expected:
+	case driver.NavigationExpected:
 		if !s.navigating {
-			s.expect(p.browsers.patience.start)
+			s.expectNavigation(p.browsers.timeouts.start)
 		}
 	case driver.Moved:
 		s.expected = time.Time{}
 	case driver.Started, driver.Stopped:
-		s.navigating, s.expected, s.failure = e.Kind == driver.Started, time.Time{}, e.Text
+		s.navigating = e.Kind == driver.Started
+		s.expected = time.Time{}
+		s.failure = e.Text
 		s.steps++
 	case driver.Committed:
-		s.navigating, s.url, s.title, s.status, s.stuck = false, e.URL, "", e.Status, false
+		s.navigating = false
+		s.url = e.URL
+		s.title = ""
+		s.status = e.Status
+		s.stuck = false
 		if e.Text != "" {
 			s.failure = e.Text
 		}
@@ -179,9 +185,10 @@ func (p *Page) apply(s *state, e driver.Event) {
 		}
 	case driver.Picker:
 		s.owner.pickers++
-		s.owner.picking, s.owner.pickerIn = s.owner.recent(), e.From
+		s.owner.picking = s.owner.recent()
+		s.owner.pickerIn = e.From
 	case driver.Download:
-		s.offer = &Offer{URL: e.URL, Name: e.Text}
+		s.offer = &OfferedFile{URL: e.URL, Name: e.Text}
 	case driver.Dialog:
 		p.dialogOpened(s, e)
 	case driver.Log:
@@ -193,7 +200,7 @@ func (p *Page) apply(s *state, e driver.Event) {
 		s.fetched++
 	case driver.Crashed:
 		s.crashed, s.dialog = true, nil
-		p.halt(fault.Failed.Errorf("the page has crashed or closed itself; belay_browser_navigate opens it again"))
+		p.failWaits(fault.Failed.Errorf("the page has crashed or closed itself; belay_browser_navigate opens it again"))
 	}
 }
 
@@ -214,7 +221,7 @@ func (p *Page) dialogOpened(s *state, e driver.Event) {
 		return
 	}
 	dialog.Open, s.dialog = true, dialog
-	p.halt(errDialog)
+	p.failWaits(errDialog)
 }
 
 // answer answers the open dialog, and reports whether there was one.

@@ -18,7 +18,7 @@ import (
 // script, and must fit in one message of the host protocol.
 const MaxTransfer = 20 << 20
 
-const downloadWithin = 2 * time.Minute
+const downloadTimeout = 2 * time.Minute
 
 // File is a file on its way into or out of a page.
 type File struct {
@@ -29,7 +29,7 @@ type File struct {
 
 // Upload chooses files in a file field, and returns the page afterwards. A button is clicked first, since it
 // may make its field only then.
-func (p *Page) Upload(ctx context.Context, a Action, ref string, files []File) (Sight, error) {
+func (p *Page) Upload(ctx context.Context, a Action, ref string, files []File) (Observation, error) {
 	p.profile.gateway.expectData()
 	return p.act(ctx, a, ref, func() error {
 		var mustClick bool
@@ -52,7 +52,7 @@ func (p *Page) Upload(ctx context.Context, a Action, ref string, files []File) (
 // Download fetches a file with the page's cookies: the one at address, or else the one that an element
 // links to or offers when clicked, or else the one that the last action offered.
 func (p *Page) Download(ctx context.Context, a Action, ref, address string) (File, error) {
-	release, err := p.take(ctx)
+	release, err := p.lock(ctx)
 	if err != nil {
 		return File{}, err
 	}
@@ -61,9 +61,9 @@ func (p *Page) Download(ctx context.Context, a Action, ref, address string) (Fil
 		return File{}, err
 	}
 	p.profile.gateway.expectAddress(address)
-	offer := &Offer{URL: address}
+	offer := &OfferedFile{URL: address}
 	if ref != "" {
-		offer, err = p.offerOf(ctx, a, ref)
+		offer, err = p.offeredFileOf(ctx, a, ref)
 	} else if address == "" {
 		offer = p.now().offer
 	}
@@ -77,7 +77,7 @@ func (p *Page) Download(ctx context.Context, a Action, ref, address string) (Fil
 		return File{}, err
 	}
 	// The navigation that made the offer may still be ending, and would take the request with it.
-	if _, err := p.arrive(ctx); err != nil {
+	if _, err := p.awaitNavigation(ctx); err != nil {
 		return File{}, err
 	}
 	var got struct {
@@ -85,7 +85,7 @@ func (p *Page) Download(ctx context.Context, a Action, ref, address string) (Fil
 		Disposition string `json:"disposition"`
 	}
 	request := p.requestAt(a, ref, "download", map[string]any{"url": offer.URL, "limit": MaxTransfer})
-	if err := p.step(ctx, request, downloadWithin, &got); err != nil {
+	if err := p.runScript(ctx, request, downloadTimeout, &got); err != nil {
 		return File{}, err
 	}
 	_, disposition, _ := mime.ParseMediaType(got.Disposition) // without one, the name comes from elsewhere
@@ -93,16 +93,16 @@ func (p *Page) Download(ctx context.Context, a Action, ref, address string) (Fil
 	return got.File, nil
 }
 
-func (p *Page) offerOf(ctx context.Context, a Action, ref string) (*Offer, error) {
-	var link Offer
+func (p *Page) offeredFileOf(ctx context.Context, a Action, ref string) (*OfferedFile, error) {
+	var link OfferedFile
 	if err := p.prepare(ctx, a, "link", map[string]any{"ref": ref}, &link); err != nil || link.URL != "" {
 		return &link, err
 	}
-	p.update(func(s *state) { s.news = news{} })
+	p.update(func(s *state) { s.recentEvents = recentEvents{} })
 	if err := p.click(ctx, a, ref, driver.Pointer{Clicks: 1}); err != nil {
 		return nil, err
 	}
-	offering, cancel := context.WithTimeout(ctx, p.browsers.patience.answer)
+	offering, cancel := context.WithTimeout(ctx, p.browsers.timeouts.answer)
 	defer cancel()
 	_ = p.until(offering, func(s state) bool {
 		return s.offer != nil || s.popup != "" || s.refused != "" || s.dialog != nil
@@ -112,7 +112,7 @@ func (p *Page) offerOf(ctx context.Context, a Action, ref string) (*Offer, error
 	case now.dialog != nil:
 		return nil, errDialog
 	case now.offer == nil && now.popup != "":
-		return &Offer{URL: now.popup}, nil
+		return &OfferedFile{URL: now.popup}, nil
 	}
 	return now.offer, cmp.Or(ctx.Err(), p.navigationError(now))
 }

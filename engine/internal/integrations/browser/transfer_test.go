@@ -28,7 +28,7 @@ func (s scenes) SceneUpload() {
 	})
 	t := s.open(site.URL).shows("] file")
 	file := File{Name: "résumé.pdf", Type: "application/pdf", Data: everyByte}
-	upload := func(words string, files ...File) (Sight, error) {
+	upload := func(words string, files ...File) (Observation, error) {
 		return t.page.Upload(s.Context(), t.action(), t.ref(words), files)
 	}
 	t.refuses(fault.InvalidArgument, "takes no file")(upload("textbox", file))

@@ -42,8 +42,8 @@ func (q *question) isAnswered() bool {
 	}
 }
 
-// pass says why a connection is allowed.
-type pass struct {
+// admission says why a connection is allowed.
+type admission struct {
 	destination policy.Destination
 	decision    policy.Decision
 	once        bool // the owner allowed it for this command
@@ -59,8 +59,8 @@ type Refusal struct {
 var errTooManyTried = fault.LimitExceeded.Errorf("one command may try %d destinations", MaxTried)
 
 // admit judges a destination, and waits for the owner where it must.
-func (l *Link) admit(ctx context.Context, d policy.Destination) (pass, error) {
-	p := pass{destination: d, decision: l.guard.Decide(d)}
+func (l *Link) admit(ctx context.Context, d policy.Destination) (admission, error) {
+	p := admission{destination: d, decision: l.decider.Decide(d)}
 	switch p.decision.Verdict {
 	case policy.Run:
 		return p, nil
@@ -74,7 +74,7 @@ func (l *Link) admit(ctx context.Context, d policy.Destination) (pass, error) {
 		return p, err
 	}
 	p.once = once
-	p.decision = l.guard.Decide(d)
+	p.decision = l.decider.Decide(d)
 	if p.decision.Verdict == policy.Deny {
 		return p, l.refuse(d, p.decision)
 	}
@@ -137,12 +137,12 @@ func (l *Link) questionFor(c *command, d policy.Destination) (*question, error) 
 
 func (l *Link) ask(ctx context.Context, c *command, text string, d policy.Destination, q *question) {
 	defer q.withdraw()
-	err := l.guard.Ask(ctx, d, text)
+	err := l.decider.Ask(ctx, d, text)
 	if err != nil && ctx.Err() != nil {
 		err = errUnanswered(d)
 	}
 	// A rule or a grant that covers it now decides from here on, so that withdrawing that one takes effect.
-	covered := l.guard.Decide(d).Verdict != policy.Ask
+	covered := l.decider.Decide(d).Verdict != policy.Ask
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -183,7 +183,7 @@ func (l *Link) record(d policy.Destination, decision policy.Decision) error {
 	if len(l.command.logged) >= MaxTried {
 		return errTooManyTried
 	}
-	if err := l.guard.Record(d, l.command.text, decision); err != nil {
+	if err := l.decider.Record(d, l.command.text, decision); err != nil {
 		return err
 	}
 	l.command.markLogged(entry)
@@ -191,7 +191,7 @@ func (l *Link) record(d policy.Destination, decision policy.Decision) error {
 }
 
 // recordAllowed logs a connection that is about to be made.
-func (l *Link) recordAllowed(p pass) error {
+func (l *Link) recordAllowed(p admission) error {
 	if !p.once {
 		if err := l.record(p.destination, p.decision); err != nil {
 			l.noteRefusal(p.destination, err)

@@ -12,9 +12,9 @@ type Browser struct {
 	// Named reports whether the owner has given a destination as an origin. Its name may then lead to their own
 	// machine, as names for development servers do.
 	Named func(policy.Destination) bool
-	// Dialled is told how each attempt ended, since a browser shows only that its proxy failed. The address is not
+	// OnDial is told how each attempt ended, since a browser shows only that its proxy failed. The address is not
 	// valid after a failure, or behind the owner's own proxy.
-	Dialled func(policy.Destination, netip.Addr, error)
+	OnDial func(policy.Destination, netip.Addr, error)
 }
 
 // ServeBrowser is Serve for SOCKS5 alone, which no page can speak itself.
@@ -31,12 +31,12 @@ func (l *Link) ServeBrowser(conn net.Conn) {
 
 func (b Browser) names(d policy.Destination) bool { return b.Named != nil && b.Named(d) }
 
-func (b Browser) tell(d policy.Destination, out *outbound, err error) {
+func (b Browser) reportDial(d policy.Destination, out *outbound, err error) {
 	switch {
-	case b.Dialled == nil:
+	case b.OnDial == nil:
 	case err != nil:
-		b.Dialled(d, netip.Addr{}, err)
+		b.OnDial(d, netip.Addr{}, err)
 	default:
-		b.Dialled(d, out.address.Unmap(), nil)
+		b.OnDial(d, out.address.Unmap(), nil)
 	}
 }

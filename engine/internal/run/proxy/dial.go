@@ -21,11 +21,11 @@ const (
 
 var (
 	loopback = []netip.Addr{netip.MustParseAddr("127.0.0.1"), netip.IPv6Loopback()}
-	// sharedSpace is private too: carriers and VPNs use it (RFC 6598).
-	sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
+	// carrierNAT is private too: carriers and VPNs use it (RFC 6598).
+	carrierNAT  = netip.MustParsePrefix("100.64.0.0/10")
 	thisNetwork = netip.MustParsePrefix("0.0.0.0/8")
-	// An address in translated leads to the IPv4 address in its last four bytes (RFC 6052).
-	translated = netip.MustParsePrefix("64:ff9b::/96")
+	// An address in nat64 leads to the IPv4 address in its last four bytes (RFC 6052).
+	nat64 = netip.MustParsePrefix("64:ff9b::/96")
 )
 
 // unreachable is a failure to connect to a destination that is allowed.
@@ -39,7 +39,7 @@ func systemResolve(ctx context.Context, name string) ([]netip.Addr, error) {
 
 // route is an allowed destination with the way to it.
 type route struct {
-	pass
+	admission
 	addresses []netip.Addr // checked; may be empty with via
 	via       *url.URL     // the owner's own proxy, or nil
 }
@@ -59,7 +59,7 @@ func (l *Link) findRoute(ctx context.Context, d policy.Destination, scheme strin
 	if err != nil {
 		return route{}, err
 	}
-	r := route{pass: p}
+	r := route{admission: p}
 	r.via, err = l.upstream(&url.URL{Scheme: scheme, Host: d.String()})
 	if err != nil {
 		return r, unreachable{errors.New("the address of the owner's own proxy is not valid")}
@@ -99,22 +99,22 @@ func (l *Link) addressesOf(ctx context.Context, d policy.Destination) ([]netip.A
 }
 
 // checkAddress refuses an address to which an allowed name must not lead.
-func (l *Link) checkAddress(p pass, address netip.Addr) error {
+func (l *Link) checkAddress(p admission, address netip.Addr) error {
 	d := p.destination
 	if d.Name == policy.Localhost {
 		return nil
 	}
 	address = address.Unmap().WithZone("")
-	if translated.Contains(address) {
+	if nat64.Contains(address) {
 		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
 	}
 	if address.String() == d.Name {
 		return nil // the address itself was judged
 	}
-	private := address.IsPrivate() || sharedSpace.Contains(address)
+	private := address.IsPrivate() || carrierNAT.Contains(address)
 	switch {
 	case address.IsLoopback() && l.Browser.names(d):
-		return l.guard.Decide(policy.Destination{Name: policy.Localhost, Port: d.Port}).Err()
+		return l.decider.Decide(policy.Destination{Name: policy.Localhost, Port: d.Port}).Err()
 	case address.IsLoopback(), address.IsUnspecified(), thisNetwork.Contains(address):
 		return fault.Blocked.Errorf("%s leads to the owner's own machine, which no name may do; "+
 			"connect to localhost:%d to ask the owner for that port", d.Name, d.Port)
@@ -125,7 +125,7 @@ func (l *Link) checkAddress(p pass, address netip.Addr) error {
 		return fault.Blocked.Errorf("%s leads to the private address %s, which an allowance with * does not cover; "+
 			"the owner can allow %s by its full name", d.Name, address, d)
 	}
-	return l.guard.Decide(policy.Destination{Name: address.String(), Port: d.Port}).Err()
+	return l.decider.Decide(policy.Destination{Name: address.String(), Port: d.Port}).Err()
 }
 
 // dial opens a connection along a route.

@@ -1,5 +1,5 @@
 // Package proxy is a sandboxed command's only way to the network. It speaks HTTP, CONNECT and SOCKS5 on one port,
-// and asks its Guard about each destination before it resolves the name. It never looks inside TLS.
+// and asks its Decider about each destination before it resolves the name. It never looks inside TLS.
 package proxy
 
 import (
@@ -26,8 +26,8 @@ const (
 
 const drainTime = 2 * time.Second
 
-// Guard holds the owner's rules for one command or terminal.
-type Guard interface {
+// Decider holds the owner's rules for one command or terminal.
+type Decider interface {
 	// Decide judges a destination by the rules as they are now.
 	Decide(d policy.Destination) policy.Decision
 	// Ask raises a card, waits and logs the answer. It returns nil if the owner allowed it.
@@ -41,7 +41,7 @@ type Link struct {
 	// Browser is set before the first connection, or never.
 	Browser Browser
 
-	guard Guard
+	decider Decider
 	// upstream returns the owner's own proxy for an address, or nil.
 	upstream func(*url.URL) (*url.URL, error)
 	resolve  func(ctx context.Context, name string) ([]netip.Addr, error)
@@ -61,8 +61,8 @@ type Link struct {
 
 // NewLink returns a link that lasts until ctx ends or it is closed. The owner's environment names their own proxy.
 // A link costs next to nothing until it is used.
-func NewLink(ctx context.Context, guard Guard, ownerEnv []string) *Link {
-	l := &Link{guard: guard, resolve: systemResolve, command: &command{}}
+func NewLink(ctx context.Context, guard Decider, ownerEnv []string) *Link {
+	l := &Link{decider: guard, resolve: systemResolve, command: &command{}}
 	l.upstream = func(target *url.URL) (*url.URL, error) { return ownersProxy(ownerEnv)(target) }
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	l.asking, l.stopAsking = context.WithCancel(l.ctx)
@@ -162,16 +162,16 @@ func (l *Link) Recheck() {
 
 // recheck ends a connection if the rules no longer allow it, and reports whether it is still allowed.
 func (l *Link) recheck(out *outbound) bool {
-	err := l.stillAllowed(out.pass, out.address)
+	err := l.stillAllowed(out.admission, out.address)
 	if err != nil {
-		l.noteRefusal(out.pass.destination, err)
-		out.cut()
+		l.noteRefusal(out.admission.destination, err)
+		out.abort()
 	}
 	return err == nil
 }
 
-func (l *Link) stillAllowed(p pass, address netip.Addr) error {
-	p.decision = l.guard.Decide(p.destination)
+func (l *Link) stillAllowed(p admission, address netip.Addr) error {
+	p.decision = l.decider.Decide(p.destination)
 	switch {
 	case p.decision.Verdict == policy.Deny:
 		return p.decision.Err()

@@ -13,18 +13,18 @@ import (
 type outbound struct {
 	net.Conn
 	link    *Link
-	pass    pass
+	admission    admission
 	address netip.Addr // not valid if the owner's proxy chose it
-	untie   func() bool
+	stopWatching   func() bool
 }
 
 // track puts a new connection under the link's control.
 func (l *Link) track(conn net.Conn, r route) (*outbound, error) {
-	out := &outbound{Conn: conn, link: l, pass: r.pass}
+	out := &outbound{Conn: conn, link: l, admission: r.admission}
 	if remote, ok := conn.RemoteAddr().(*net.TCPAddr); ok && r.via == nil {
 		out.address = remote.AddrPort().Addr()
 	}
-	out.untie = context.AfterFunc(l.ctx, func() { _ = conn.Close() })
+	out.stopWatching = context.AfterFunc(l.ctx, func() { _ = conn.Close() })
 	l.mu.Lock()
 	if l.open == nil {
 		l.open = map[*outbound]bool{}
@@ -39,15 +39,15 @@ func (l *Link) track(conn net.Conn, r route) (*outbound, error) {
 }
 
 func (o *outbound) Close() error {
-	o.untie()
+	o.stopWatching()
 	o.link.mu.Lock()
 	delete(o.link.open, o)
 	o.link.mu.Unlock()
 	return o.Conn.Close()
 }
 
-// cut closes the connection, and drops what has not been sent yet.
-func (o *outbound) cut() {
+// abort closes the connection, and drops what has not been sent yet.
+func (o *outbound) abort() {
 	tcp.Reset(o.Conn)
 	_ = o.Close() // Reset has closed the socket
 }

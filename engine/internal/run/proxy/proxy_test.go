@@ -22,7 +22,7 @@ import (
 	"belay/engine/internal/policy"
 )
 
-// owner is a Guard whose rules and answers a test sets. What has no rule asks.
+// owner is a Decider whose rules and answers a test sets. What has no rule asks.
 type owner struct {
 	mu       sync.Mutex
 	rules    map[string]policy.Decision
@@ -387,7 +387,7 @@ func FuzzSOCKSRequest(f *testing.F) {
 	})
 }
 
-// refusing is a Guard that allows nothing.
+// refusing is a Decider that allows nothing.
 type refusing struct{ *owner }
 
 func (refusing) Decide(policy.Destination) policy.Decision { return blocked }
@@ -407,7 +407,7 @@ func FuzzWhateverIsSentNothingIsResolved(f *testing.F) {
 	f.Add([]byte("\x05\x01\x00\x05\x01\x00\x03\x08one.test\x01\xbb"))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		l, o := newLink(t, nil)
-		l.guard = refusing{o}
+		l.decider = refusing{o}
 		conn, _ := net.Pipe()
 		l.Serve(script{conn, bytes.NewReader(input)})
 		if o.resolved != nil || len(l.open) > 0 || l.clients != 0 {

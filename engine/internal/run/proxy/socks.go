@@ -18,7 +18,7 @@ const (
 	socksVersion = 5
 
 	methodNone       = 0
-	methodNoneFitted = 0xff
+	methodNotAcceptable = 0xff
 
 	commandConnect = 1
 
@@ -42,7 +42,7 @@ func (l *Link) serveSOCKS(conn net.Conn) {
 		return
 	}
 	if !slices.Contains(methods, methodNone) {
-		_, _ = conn.Write([]byte{socksVersion, methodNoneFitted})
+		_, _ = conn.Write([]byte{socksVersion, methodNotAcceptable})
 		return
 	}
 	if _, err := conn.Write([]byte{socksVersion, methodNone}); err != nil {
@@ -52,7 +52,7 @@ func (l *Link) serveSOCKS(conn net.Conn) {
 	var out *outbound
 	if reply == replyOK {
 		out, err = l.connect(l.ctx, d)
-		l.Browser.tell(d, out, err)
+		l.Browser.reportDial(d, out, err)
 		reply = socksReply(err)
 	}
 	// If the client has gone, join notices.

@@ -109,7 +109,7 @@ func (g target) action(run *tool.Run) browser.Action {
 func (g target) evidence(ref string, more ...hostproto.Detail) func(context.Context) (tool.Evidence, error) {
 	address, _ := g.Where()
 	details := []hostproto.Detail{{Label: "Page", Text: address}}
-	if said := g.Said(ref); said != "" {
+	if said := g.LastDescription(ref); said != "" {
 		details = append(details, hostproto.Detail{Label: "Element", Text: said})
 	}
 	return tool.FixedEvidence(append(details, more...)...)

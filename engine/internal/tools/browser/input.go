@@ -26,13 +26,13 @@ func inputSpec(name, description string) tool.Spec {
 
 // input returns the plan of a call that acts on a page. what completes "wants to … on ORIGIN".
 func (t *tools) input(
-	call *tool.Call, page target, what string, do func(context.Context, browser.Action) (browser.Sight, error),
+	call *tool.Call, page target, what string, do func(context.Context, browser.Action) (browser.Observation, error),
 ) *tool.Plan {
 	plan := &tool.Plan{
 		Effect: effectOnOrigin(policy.Change, page.on), Summary: what + " on " + page.on.String(),
 		Act: func(ctx context.Context, run *tool.Run) (tool.Result, error) {
-			sight, err := do(ctx, page.action(run))
-			return t.resultAfterAction(ctx, call, page.Page, sight, err)
+			observed, err := do(ctx, page.action(run))
+			return t.resultAfterAction(ctx, call, page.Page, observed, err)
 		},
 	}
 	plan.OwnSandbox = t.sessionOf(call).Owns(page.on)
@@ -71,7 +71,7 @@ func (t *tools) click() *tool.Tool {
 		if in.Ref == browser.Accept || in.Ref == browser.Dismiss {
 			what = in.Ref + " a page's dialog"
 		}
-		plan := t.input(call, page, what, func(ctx context.Context, a browser.Action) (browser.Sight, error) {
+		plan := t.input(call, page, what, func(ctx context.Context, a browser.Action) (browser.Observation, error) {
 			return page.Click(ctx, a, in.Ref, gesture)
 		})
 		plan.Evidence = page.evidence(in.Ref)
@@ -87,10 +87,11 @@ func (t *tools) dragging(call *tool.Call, page target, ref, onto string) (*tool.
 	if to != page.on {
 		return nil, fault.Unsupported.Errorf("dragTo is on %s and ref on %s; a drag stays on one origin", to, page.on)
 	}
-	plan := t.input(call, page, "drag in a page", func(ctx context.Context, a browser.Action) (browser.Sight, error) {
+	drag := func(ctx context.Context, a browser.Action) (browser.Observation, error) {
 		return page.Drag(ctx, a, ref, onto)
-	})
-	plan.Evidence = page.evidence(ref, hostproto.Detail{Label: "Onto", Text: page.Said(onto)})
+	}
+	plan := t.input(call, page, "drag in a page", drag)
+	plan.Evidence = page.evidence(ref, hostproto.Detail{Label: "Onto", Text: page.LastDescription(onto)})
 	return plan, nil
 }
 
@@ -116,7 +117,7 @@ func (t *tools) fill() *tool.Tool {
 		if in.Submit {
 			what += " and submit it"
 		}
-		plan := t.input(call, page, what, func(ctx context.Context, a browser.Action) (browser.Sight, error) {
+		plan := t.input(call, page, what, func(ctx context.Context, a browser.Action) (browser.Observation, error) {
 			return page.Fill(ctx, a, in.Ref, in.Text, in.Submit)
 		})
 		plan.Evidence = page.evidence(in.Ref, hostproto.Detail{Label: "Text", Text: in.Text})
@@ -141,7 +142,7 @@ func (t *tools) key() *tool.Tool {
 			return nil, err
 		}
 		plan := t.input(call, page, "press keys in a page",
-			func(ctx context.Context, a browser.Action) (browser.Sight, error) {
+			func(ctx context.Context, a browser.Action) (browser.Observation, error) {
 				return page.Press(ctx, a, in.Ref, keys)
 			})
 		plan.Evidence = page.evidence(in.Ref, hostproto.Detail{Label: "Keys", Text: strings.Join(in.Keys, " ")})

@@ -37,12 +37,12 @@ func (t *tools) snapshot() *tool.Tool {
 			return nil, fault.InvalidArgument.Errorf("line is negative; the first line is 1")
 		}
 		return readPlan("read a page", func(ctx context.Context) (tool.Result, error) {
-			sight, err := page.Snapshot(ctx, browser.Query{Ref: in.Ref, Find: in.Find, Line: in.Line})
+			observed, err := page.Snapshot(ctx, browser.Query{Ref: in.Ref, Find: in.Find, Line: in.Line})
 			if err != nil {
 				return tool.Result{}, err
 			}
-			result := shown(page, sight)
-			result.Fields["lines"] = sight.Lines
+			result := shown(page, observed)
+			result.Fields["lines"] = observed.Lines
 			return result, nil
 		}), nil
 	})
@@ -102,12 +102,12 @@ func (t *tools) scroll() *tool.Tool {
 			in.Direction = "down"
 		}
 		return readPlan("scroll a page", func(ctx context.Context) (tool.Result, error) {
-			sight, position, err := page.Scroll(ctx, browser.Action{On: page.on, Allowed: page.allowed}, in.Ref,
+			observed, position, err := page.Scroll(ctx, browser.Action{On: page.on, Allowed: page.allowed}, in.Ref,
 				in.Direction, in.Pixels)
 			if err != nil {
 				return tool.Result{}, err
 			}
-			result := shown(page.Page, sight)
+			result := shown(page.Page, observed)
 			result.Fields["scroll"] = position
 			return result, nil
 		}), nil

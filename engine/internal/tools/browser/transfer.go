@@ -125,8 +125,8 @@ func (t *tools) upload() *tool.Tool {
 						return tool.Result{}, err
 					}
 				}
-				sight, err := page.Upload(ctx, page.action(run), in.Ref, files)
-				return t.resultAfterAction(ctx, call, page.Page, sight, err)
+				observed, err := page.Upload(ctx, page.action(run), in.Ref, files)
+				return t.resultAfterAction(ctx, call, page.Page, observed, err)
 			},
 		}, nil
 	})

@@ -87,14 +87,14 @@ func (t *tools) open() *tool.Tool {
 			return nil, err
 		}
 		plan.Act = func(ctx context.Context, run *tool.Run) (tool.Result, error) {
-			page, sight, err := t.openPage(ctx, opening{
+			page, observed, err := t.openPage(ctx, opening{
 				session: t.sessionOf(call), workspaceID: call.Workspace.ID, address: address, size: size,
 				began: func() { run.Effect(tool.Unknown) },
 			})
 			if page == nil {
 				return tool.Result{}, err
 			}
-			return shown(page, sight), err
+			return shown(page, observed), err
 		}
 		return plan, nil
 	})
@@ -111,12 +111,12 @@ type opening struct {
 }
 
 // openPage returns a new page in a panel of its own, or nil if nothing came to be shown.
-func (t *tools) openPage(ctx context.Context, o opening) (*browser.Page, browser.Sight, error) {
+func (t *tools) openPage(ctx context.Context, o opening) (*browser.Page, browser.Observation, error) {
 	page, err := t.browsers.NewPage(o.session, t.retitle, func(page *browser.Page) { t.Layout.DropPanel(page.ID) })
 	if err != nil {
-		return nil, browser.Sight{}, err
+		return nil, browser.Observation{}, err
 	}
-	var sight browser.Sight
+	var observed browser.Observation
 	panel := hostproto.Panel{
 		ID: page.ID, Kind: hostproto.PanelBrowser, Title: "New page", Ref: page.ID, SessionID: o.session.ID,
 		Holder: o.holder,
@@ -127,14 +127,14 @@ func (t *tools) openPage(ctx context.Context, o opening) (*browser.Page, browser
 	}
 	if err == nil {
 		action := browser.Action{Allowed: func() error { return nil }, Began: o.began}
-		sight, err = page.Navigate(ctx, action, o.address, "")
+		observed, err = page.Navigate(ctx, action, o.address, "")
 	}
-	if sight.URL == "" {
+	if observed.URL == "" {
 		page.Close()
 		t.Layout.DropPanel(page.ID) // the session may have ended before the panel was added
-		return nil, sight, err
+		return nil, observed, err
 	}
-	return page, sight, err
+	return page, observed, err
 }
 
 func (t *tools) retitle(page *browser.Page) {
@@ -185,7 +185,7 @@ func (t *tools) navigate() *tool.Tool {
 			return nil, err
 		}
 		plan.Act = func(ctx context.Context, run *tool.Run) (tool.Result, error) {
-			var sight browser.Sight
+			var observed browser.Observation
 			action := target{allowed: allowed}.action(run)
 			err := allowed()
 			if err == nil && !onlyResize {
@@ -194,12 +194,12 @@ func (t *tools) navigate() *tool.Tool {
 			switch {
 			case err != nil:
 			case onlyResize:
-				sight, err = page.Resize(ctx, action, size)
+				observed, err = page.Resize(ctx, action, size)
 			default:
-				sight, err = page.Navigate(ctx, action, address, in.Action)
+				observed, err = page.Navigate(ctx, action, address, in.Action)
 			}
-			sight.Popup = "" // one that a page opens by itself is blocked, as in any browser
-			return t.resultAfterAction(ctx, call, page, sight, err)
+			observed.Popup = "" // one that a page opens by itself is blocked, as in any browser
+			return t.resultAfterAction(ctx, call, page, observed, err)
 		}
 		return plan, nil
 	})

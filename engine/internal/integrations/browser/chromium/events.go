@@ -21,12 +21,12 @@ const maxRequests = 2000
 
 // request is one in flight.
 type request struct {
-	label   string // its method and address
-	address string // its start, which holds the host
-	loader  cdp.LoaderID
-	frame   cdp.FrameID
-	shaping bool // a script or a frame, which the page's hooks cannot see on its way
-	logged  bool
+	label           string // its method and address
+	address         string // its start, which holds the host
+	loader          cdp.LoaderID
+	frame           cdp.FrameID
+	isScriptOrFrame bool // a script or a frame, which the page's hooks cannot see while it loads
+	logged          bool
 }
 
 // navigation is the main frame's, from its request to its commit.
@@ -72,7 +72,7 @@ func (v *view) handlePage(m message) {
 	on(m, page.FrameRequestedNavigation, func(e page.EventFrameRequestedNavigation) {
 		if e.FrameID == v.frame && e.Disposition == page.ClientNavigationDispositionCurrentTab &&
 			strings.HasPrefix(e.URL, "http") {
-			v.watch(driver.Event{Kind: driver.Expected})
+			v.watch(driver.Event{Kind: driver.NavigationExpected})
 		}
 	})
 	on(m, page.NavigatedWithinDocument, func(e page.EventNavigatedWithinDocument) {
@@ -135,11 +135,11 @@ func (v *view) requested(e network.EventRequestWillBeSent) {
 	shaping := !main && e.LoaderID != "" &&
 		(e.Type == network.ResourceTypeScript || e.Type == network.ResourceTypeDocument)
 	v.requests[e.RequestID] = request{
-		label:   e.Request.Method + " " + clip.Line(e.Request.URL, 500),
-		address: clip.Head(e.Request.URL, 500),
-		loader:  e.LoaderID,
-		frame:   e.FrameID,
-		shaping: shaping,
+		label:           e.Request.Method + " " + clip.Line(e.Request.URL, 500),
+		address:         clip.Head(e.Request.URL, 500),
+		loader:          e.LoaderID,
+		frame:           e.FrameID,
+		isScriptOrFrame: shaping,
 	}
 	if shaping {
 		v.watch(driver.Event{Kind: driver.Fetching})
@@ -184,7 +184,7 @@ func (v *view) logRequest(id network.RequestID, outcome string) {
 }
 
 func (v *view) forget(id network.RequestID) {
-	if v.requests[id].shaping {
+	if v.requests[id].isScriptOrFrame {
 		v.watch(driver.Event{Kind: driver.Fetched})
 	}
 	delete(v.requests, id)

@@ -32,7 +32,7 @@ func (v *view) Input(ctx context.Context, gesture driver.Input) (err error) {
 	return err
 }
 
-// dragSteps is how many moves a drag has. Pages take the first few pixels for a shaky click.
+// dragSteps is how many moves a drag has. Pages take the first few pixels for an unsteady click.
 const dragSteps = 6
 
 // drag moves the mouse with its button held. If the page starts a drag and drop, the browser hands that over,

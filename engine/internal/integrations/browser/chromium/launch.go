@@ -19,7 +19,7 @@ var disabledFeatures = []string{
 	"Prerender2", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable",
 	// These share a document or a process that must be one view's alone.
 	"BackForwardCache", "ProcessPerSiteUpToMainFrameThreshold",
-	// These hold input or tasks back for the sake of a person's eyes.
+	// These hold input or tasks back so that a person sees no flicker.
 	"PaintHolding", "DeferRendererTasksAfterInput",
 	// This builds a new frame and compositor for each document of one site, which slows every load.
 	"RenderDocument",
@@ -87,7 +87,7 @@ func Find(launcher *launch.Launcher, chosen string) (found []string, err error) 
 // start runs the browser with its profile and its error output in dir. It reads commands on descriptor 3
 // and answers on 4, so there is no port that another program could reach.
 func start(life context.Context, launcher *launch.Launcher, program, dir string) (*launch.Process, *pipe, error) {
-	complaints, err := os.Create(filepath.Join(dir, complaintsFile))
+	complaints, err := os.Create(filepath.Join(dir, stderrFile))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -115,4 +115,4 @@ func start(life context.Context, launcher *launch.Launcher, program, dir string)
 	return process, connection, err
 }
 
-const complaintsFile = "stderr.log"
+const stderrFile = "stderr.log"

@@ -53,7 +53,7 @@ func (p *pipe) read(handle func(message)) {
 	defer close(p.ended)
 	messages := bufio.NewScanner(p.in)
 	messages.Buffer(make([]byte, 64<<10), maxMessage)
-	messages.Split(untilZero)
+	messages.Split(splitAtNUL)
 	for messages.Scan() {
 		var m message
 		if err := decode(messages.Bytes(), &m); err != nil {
@@ -143,7 +143,7 @@ func decode(data []byte, into any) error {
 	return jsonv2.Unmarshal(data, into, jsonv2.AllowInvalidUTF8(true))
 }
 
-func untilZero(data []byte, _ bool) (advance int, token []byte, err error) {
+func splitAtNUL(data []byte, _ bool) (advance int, token []byte, err error) {
 	if end := bytes.IndexByte(data, 0); end >= 0 {
 		return end + 1, data[:end], nil
 	}

@@ -67,7 +67,7 @@ func Start(
 			v.watch(driver.Event{Kind: driver.Crashed})
 		}
 		awaitEnd(process)
-		complaints, _ = os.ReadFile(filepath.Join(dir, complaintsFile))
+		complaints, _ = os.ReadFile(filepath.Join(dir, stderrFile))
 		_ = os.RemoveAll(dir) // the next engine sweeps up what is left
 	}()
 	if err := p.prepare(ctx); err != nil {
@@ -85,7 +85,7 @@ func awaitEnd(process *launch.Process) {
 }
 
 func (p *Profile) prepare(ctx context.Context) error {
-	if err := p.Refence(ctx); err != nil {
+	if err := p.SetFence(ctx); err != nil {
 		return err
 	}
 	created, err := call(ctx, p.line, target.CreateBrowserContext, target.CreateBrowserContextParams{
@@ -106,8 +106,8 @@ func (p *Profile) prepare(ctx context.Context) error {
 	return err
 }
 
-// Refence has every document, and every request to a closed port, wait for judge.
-func (p *Profile) Refence(ctx context.Context) error {
+// SetFence has every document, and every request to a closed port, wait for judge.
+func (p *Profile) SetFence(ctx context.Context) error {
 	patterns := []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}
 	for _, port := range p.fence.ClosedPorts() {
 		patterns = append(patterns, &fetch.RequestPattern{URLPattern: fmt.Sprintf("*:%d/*", port)})
@@ -156,7 +156,7 @@ func (p *Profile) handle(m message) {
 		}
 		return
 	}
-	on(m, fetch.RequestPaused, p.judge)
+	on(m, fetch.RequestPaused, p.decideRequest)
 	on(m, target.TargetCreated, func(e target.EventTargetCreated) {
 		if e.TargetInfo.OpenerID != "" {
 			p.popups[e.TargetInfo.TargetID] = true
@@ -176,7 +176,7 @@ func (p *Profile) handle(m message) {
 	})
 }
 
-func (p *Profile) judge(e fetch.EventRequestPaused) {
+func (p *Profile) decideRequest(e fetch.EventRequestPaused) {
 	var allowed bool
 	if e.ResourceType == network.ResourceTypeDocument {
 		allowed = p.fence.Allows(e.Request.URL) && !p.popups[target.ID(e.FrameID)]

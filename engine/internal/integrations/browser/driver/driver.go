@@ -33,8 +33,8 @@ type Fence struct {
 type Profile interface {
 	// Open makes an empty view. watch gets its events in order, and must not block.
 	Open(ctx context.Context, size Size, watch func(Event)) (View, error)
-	// Refence applies a change of Fence.ClosedPorts.
-	Refence(ctx context.Context) error
+	// SetFence applies a change of Fence.ClosedPorts.
+	SetFence(ctx context.Context) error
 	// Ended reports that the browser has gone, so that no view can be opened.
 	Ended() bool
 	Close()
@@ -89,7 +89,7 @@ type Point struct {
 	Y float64 `json:"y"`
 }
 
-// Drag presses the mouse at one point, moves it and lets go at another.
+// Drag presses the mouse at one point, moves it and releases it at another.
 type Drag struct {
 	From Point `json:"from"`
 	To   Point `json:"to"`
@@ -100,20 +100,20 @@ type Kind int
 
 // The kinds, each with the fields that it sets. The first five are about the main frame.
 const (
-	Expected  Kind = iota // a navigation was asked for; it may yet come to nothing
-	Moved                 // it stayed within the document, or was not let start
-	Started               // its request is under way
-	Committed             // it brought a new document: URL, Status, and Text if that is an error page
-	Stopped               // it brought none: Text says why, unless it was cancelled
-	Refused               // the Fence stopped the main frame: URL
-	Popup                 // the page asked for a new window, and got none: URL
-	Download              // the page offered a file, which was not saved: URL, Text (its name)
-	Dialog                // the page waits for Answer: Type, Text, Default
-	Log                   // Type (the level), Text
-	Message               // from the script: Text, From
-	Picker                // the page asked for a drop-down list, a file chooser or the like: From
-	Fetching              // a script or a frame is on its way
-	Fetched               // once for each Fetching
+	NavigationExpected Kind = iota // a navigation was asked for; it may still not happen
+	Moved                          // it stayed within the document, or was not let start
+	Started                        // its request is under way
+	Committed                      // it brought a new document: URL, Status, and Text if that is an error page
+	Stopped                        // it brought none: Text says why, unless it was cancelled
+	Refused                        // the Fence stopped the main frame: URL
+	Popup                          // the page asked for a new window, and got none: URL
+	Download                       // the page offered a file, which was not saved: URL, Text (its name)
+	Dialog                         // the page waits for Answer: Type, Text, Default
+	Log                            // Type (the level), Text
+	Message                        // from the script: Text, From
+	Picker                         // the page asked for a drop-down list, a file chooser or the like: From
+	Fetching                       // a script or a frame is loading
+	Fetched                        // once for each Fetching
 	Crashed
 )
 

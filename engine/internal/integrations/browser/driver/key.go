@@ -39,7 +39,7 @@ func ParseKey(written string) (Key, error) {
 	name := key.readModifiers(written)
 	if !key.readName(name) && !key.readCharacter(name) {
 		return Key{}, fault.InvalidArgument.Errorf(
-			"%q is no key; write one character or a name such as Enter, Tab, Escape, ArrowDown or Control+a, "+
+			"%q is not a key; write one character or a name such as Enter, Tab, Escape, ArrowDown or Control+a, "+
 				"and enter text with belay_browser_fill",
 			clip.Line(written, 40))
 	}
@@ -85,14 +85,18 @@ func (k *Key) readName(name string) bool {
 	name = strings.ToLower(strings.ReplaceAll(name, "_", ""))
 	if digits, ok := strings.CutPrefix(name, "f"); ok {
 		n, err := strconv.Atoi(digits)
-		k.Key, k.Code, k.KeyCode = "F"+strconv.Itoa(n), "F"+strconv.Itoa(n), 111+n
+		k.Key = "F" + strconv.Itoa(n)
+		k.Code = "F" + strconv.Itoa(n)
+		k.KeyCode = 111 + n
 		return err == nil && n >= 1 && n <= 12
 	}
 	for _, named := range namedKeys {
 		if name == "" || name != strings.ToLower(named.name) && name != named.short {
 			continue
 		}
-		k.Key, k.Code, k.KeyCode = named.name, named.name, named.keyCode
+		k.Key = named.name
+		k.Code = named.name
+		k.KeyCode = named.keyCode
 		switch named.name {
 		case "Enter":
 			k.Text = "\r"
@@ -113,10 +117,14 @@ func (k *Key) readCharacter(name string) bool {
 	if k.Shift {
 		r = upper
 	}
-	k.Key, k.Text, k.Code, k.KeyCode = string(r), string(r), "", 0
+	k.Key = string(r)
+	k.Text = string(r)
+	k.Code = ""
+	k.KeyCode = 0
 	switch {
 	case upper >= 'A' && upper <= 'Z':
-		k.Code, k.KeyCode = "Key"+string(upper), int(upper)
+		k.Code = "Key" + string(upper)
+		k.KeyCode = int(upper)
 	case r >= '0' && r <= '9':
 		k.Code, k.KeyCode = "Digit"+name, int(r)
 	}

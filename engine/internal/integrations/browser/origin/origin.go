@@ -17,7 +17,7 @@ import (
 	"belay/engine/internal/policy"
 )
 
-// Origin is a scheme, host and port, spelt as a browser would.
+// Origin is a scheme, host and port, spelled as a browser would.
 type Origin struct {
 	Scheme string
 	Host   string
@@ -26,7 +26,7 @@ type Origin struct {
 
 // Of returns the origin of an http or https address.
 func Of(address string) (Origin, error) {
-	// A browser lets through much after the host that url.Parse does not, such as a lone percent sign.
+	// A browser lets through much after the host that url.Parse does not, such as a single percent sign.
 	scheme, rest, _ := strings.Cut(address, "://")
 	if end := strings.IndexAny(rest, `/\?#`); end >= 0 {
 		rest = rest[:end]
@@ -79,7 +79,7 @@ func Complete(typed string, granted []string) string {
 func OfDocument(address string) (Origin, error) { return Of(strings.TrimPrefix(address, "blob:")) }
 
 func invalid(address string) error {
-	return fault.InvalidArgument.Errorf("%q is no http or https address; write one such as http://localhost:3000/",
+	return fault.InvalidArgument.Errorf("%q is not an http or https address; write one such as http://localhost:3000/",
 		clip.Line(address, 100))
 }
 

@@ -3,7 +3,7 @@
 
 /** From the hooks: a log entry, as JSON in the event's detail. */
 export const LOGGED = "belay:logged";
-/** To the hooks: an action begins, so work that starts from now on is its doing. */
+/** To the hooks: an action begins, so work that starts from now on is caused by it. */
 export const ACTING = "belay:acting";
 /** To the hooks, which cancel the event if such work is under way or has run since they were last asked. */
 export const IDLE = "belay:idle";

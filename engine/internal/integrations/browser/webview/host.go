@@ -14,8 +14,8 @@ import (
 	"belay/engine/internal/integrations/browser/script"
 )
 
-// tellWithin bounds a call to the host whose result nobody waits for.
-const tellWithin = 10 * time.Second
+// notifyTimeout bounds a call to the host whose result nobody waits for.
+const notifyTimeout = 10 * time.Second
 
 // Host is the engine's end of the page methods.
 type Host struct {
@@ -23,17 +23,17 @@ type Host struct {
 	views sync.Map // id → *view
 
 	profiles sync.Map // the live ones, as keys
-	ruling   sync.Mutex
+	rulesMu   sync.Mutex
 	rules    string // the content rules in force
 }
 
 // NewHost returns the driver for the host that call reaches.
 func NewHost(call hostproto.Caller) *Host { return &Host{call: call} }
 
-// tell calls the host without waiting, as the goroutine that reads from the host must.
-func (h *Host) tell(method string, params any) {
+// notify calls the host without waiting, as the goroutine that reads from the host must.
+func (h *Host) notify(method string, params any) {
 	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), tellWithin)
+		ctx, cancel := context.WithTimeout(context.Background(), notifyTimeout)
 		defer cancel()
 		_ = h.call(ctx, method, params, nil) // a host that is gone has no views either
 	}()
@@ -44,7 +44,7 @@ func (h *Host) Handle(e hostproto.PageEvent) {
 	if v, ok := h.views.Load(e.View); ok {
 		v.(*view).handle(e)
 	} else if e.Ask != 0 {
-		h.tell(hostproto.PageAnswerMethod, hostproto.PageAnswer{Ask: e.Ask})
+		h.notify(hostproto.PageAnswerMethod, hostproto.PageAnswer{Ask: e.Ask})
 	}
 }
 
@@ -59,7 +59,7 @@ type profile struct {
 func (h *Host) NewProfile(ctx context.Context, fence driver.Fence) (driver.Profile, error) {
 	p := &profile{host: h, store: store.NewID("store"), fence: fence}
 	h.profiles.Store(p, true)
-	if err := p.Refence(ctx); err != nil {
+	if err := p.SetFence(ctx); err != nil {
 		h.profiles.Delete(p)
 		return nil, err
 	}
@@ -80,9 +80,9 @@ func (p *profile) Open(ctx context.Context, size driver.Size, watch func(driver.
 	return v, nil
 }
 
-// Refence uses content rules, since a navigation policy sees no subresource.
-func (p *profile) Refence(ctx context.Context) error {
-	return p.host.refence(ctx)
+// SetFence uses content rules, since a navigation policy sees no subresource.
+func (p *profile) SetFence(ctx context.Context) error {
+	return p.host.applyFences(ctx)
 }
 
 func (p *profile) Ended() bool { return p.ended.Load() }
@@ -90,5 +90,5 @@ func (p *profile) Ended() bool { return p.ended.Load() }
 func (p *profile) Close() {
 	p.ended.Store(true)
 	p.host.profiles.Delete(p)
-	p.host.tell(hostproto.PageForgetMethod, hostproto.PageStore{Store: p.store})
+	p.host.notify(hostproto.PageForgetMethod, hostproto.PageStore{Store: p.store})
 }

@@ -93,10 +93,10 @@ func patternsFor(entry string) (patterns []string) {
 	return patterns
 }
 
-// refence puts the rules for all live profiles in force, if they have changed. The host keeps one list for all.
-func (h *Host) refence(ctx context.Context) error {
-	h.ruling.Lock()
-	defer h.ruling.Unlock()
+// applyFences puts the rules for all live profiles in force, if they have changed. The host keeps one list for all.
+func (h *Host) applyFences(ctx context.Context) error {
+	h.rulesMu.Lock()
+	defer h.rulesMu.Unlock()
 	var fences []driver.Fence
 	for p := range h.profiles.Range {
 		fences = append(fences, p.(*profile).fence)

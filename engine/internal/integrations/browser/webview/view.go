@@ -15,8 +15,8 @@ import (
 	"belay/engine/internal/integrations/browser/driver"
 )
 
-// closeWithin bounds the wait for a view to close, which must not hold up the engine's end.
-const closeWithin = time.Second
+// closeTimeout bounds the wait for a view to close, which must not hold up the engine's end.
+const closeTimeout = time.Second
 
 type view struct {
 	host  *Host
@@ -32,7 +32,7 @@ type view struct {
 }
 
 func (v *view) Navigate(ctx context.Context, address, move string) (bool, error) {
-	if err := v.host.refence(ctx); err != nil { // the owner may have changed the origins
+	if err := v.host.applyFences(ctx); err != nil { // the owner may have changed the origins
 		return false, err
 	}
 	var result hostproto.PageNavigated
@@ -42,7 +42,7 @@ func (v *view) Navigate(ctx context.Context, address, move string) (bool, error)
 }
 
 func (v *view) Evaluate(ctx context.Context, request []byte) ([]byte, error) {
-	if err := v.host.refence(ctx); err != nil {
+	if err := v.host.applyFences(ctx); err != nil {
 		return nil, err
 	}
 	// WebKit leaves a script's promise pending forever when its document goes.
@@ -111,18 +111,18 @@ func (*view) SeesRequests() bool { return false }
 
 func (v *view) Close() {
 	v.host.views.Delete(v.id)
-	ctx, cancel := context.WithTimeout(context.Background(), closeWithin)
+	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	_ = v.host.call(ctx, hostproto.PageCloseMethod, hostproto.PageView{View: v.id}, nil) // it may never have opened
 }
 
 func (v *view) handle(e hostproto.PageEvent) {
 	answer := func(yes bool, text string) {
-		v.host.tell(hostproto.PageAnswerMethod, hostproto.PageAnswer{Ask: e.Ask, Yes: yes, Text: text})
+		v.host.notify(hostproto.PageAnswerMethod, hostproto.PageAnswer{Ask: e.Ask, Yes: yes, Text: text})
 	}
 	switch e.Kind {
 	case hostproto.PageAction, hostproto.PageResponse:
-		answer(v.judge(e), "")
+		answer(v.decideEvent(e), "")
 	case hostproto.PageDialog:
 		v.watch(driver.Event{Kind: driver.Dialog, Type: e.Dialog, Text: e.Text, Default: e.Default, Answer: answer})
 	case hostproto.PageStarted:
@@ -147,8 +147,8 @@ func (v *view) handle(e hostproto.PageEvent) {
 	}
 }
 
-// judge decides whether a frame may go on to an address, and says what that means for the page.
-func (v *view) judge(e hostproto.PageEvent) (allowed bool) {
+// decideEvent decides whether a frame may go on to an address, and says what that means for the page.
+func (v *view) decideEvent(e hostproto.PageEvent) (allowed bool) {
 	scheme, _, _ := strings.Cut(e.URL, ":")
 	// These hold what the page itself wrote, and make no request.
 	written := slices.Contains([]string{"about", "blob", "data"}, scheme)
@@ -175,7 +175,7 @@ func (v *view) judge(e hostproto.PageEvent) (allowed bool) {
 		v.declined = true
 		v.watch(driver.Event{Kind: driver.Moved}) // one that had started goes on to fail
 	case e.Kind == hostproto.PageAction:
-		v.watch(driver.Event{Kind: driver.Expected})
+		v.watch(driver.Event{Kind: driver.NavigationExpected})
 	default:
 		v.status = e.Status
 	}

@@ -15,7 +15,7 @@ export function log(level, text) {
   const now = Math.floor(performance.now() / 1000);
   if (now !== second) [second, logged] = [now, 0];
   logged++;
-  // A flood of chatter must not hide the error that follows it.
+  // Many ordinary messages must not hide the error that follows it.
   const limit = level === "log" ? MAX_PER_SECOND : 2 * MAX_PER_SECOND;
   if (logged > limit + 1) {
     if (level === "log") logged--;
@@ -53,7 +53,7 @@ function showNested(_key, value) {
   return value instanceof Error || typeof value === "bigint" ? String(value) : value;
 }
 
-/** @param {unknown[]} args of a console method, whose first may hold %s and its kin */
+/** @param {unknown[]} args of a console method, whose first may hold %s and similar marks */
 function format([first, ...rest]) {
   const head = show(first).replace(/%[sdifoOc]/g, (mark) => {
     if (typeof first !== "string" || rest.length === 0) return mark;
@@ -64,7 +64,7 @@ function format([first, ...rest]) {
 }
 
 export function captureLogs() {
-  // Nobody reads the real console, and a flood of it would clog the line to the engine.
+  // Nobody reads the real console, and too much output there would block the connection to the engine.
   for (const name of ["log", "info", "debug", "dir", "table", "trace", "warn", "error"]) {
     const level = name === "warn" || name === "error" ? name : "log";
     wrap(console, name, (_, args) => log(level, () => format(args)));

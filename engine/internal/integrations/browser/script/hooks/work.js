@@ -2,20 +2,20 @@
 import { ACTING, IDLE } from "../signals.js";
 import { wrap } from "./wrap.js";
 
-/** Timers, frames and messages count as an action's doing for this long after it, or after its last request. */
+/** Timers, frames and messages count as caused by an action for this long after it, or after its last request. */
 const WAKE_MS = 500;
 /** A longer timer hides a toast or logs the user out; a shorter one is a debounce or a transition. */
 const MAX_TIMER_MS = 600;
 
 /** @type {Set<unknown>} */
 const pending = new Set();
-let stirred = false;
-let wakeEnds = 0;
+let hasNewWork = false;
+let trackUntil = 0;
 /** The callback that ran last. One that at once schedules its like is a loop, which never settles. */
 let lastRun = { kind: "", at: 0 };
 
 function wake() {
-  wakeEnds = performance.now() + WAKE_MS;
+  trackUntil = performance.now() + WAKE_MS;
 }
 
 /** Counts a request as pending until the returned function is called. */
@@ -24,7 +24,7 @@ export function beginRequest() {
   pending.add(token);
   return () => {
     if (!pending.delete(token)) return;
-    stirred = true;
+    hasNewWork = true;
     wake();
   };
 }
@@ -43,7 +43,7 @@ function followCallbacks(schedule, cancel) {
     const id = call(
       /** @this {unknown} @param {unknown[]} args */
       function (...args) {
-        if (pending.delete(schedule + id)) stirred = true;
+        if (pending.delete(schedule + id)) hasNewWork = true;
         lastRun = { kind, at: Number.POSITIVE_INFINITY };
         try {
           return callback.apply(this, args);
@@ -53,7 +53,7 @@ function followCallbacks(schedule, cancel) {
       },
       ...rest,
     );
-    if (!loops && now < wakeEnds && delay <= MAX_TIMER_MS) pending.add(schedule + id);
+    if (!loops && now < trackUntil && delay <= MAX_TIMER_MS) pending.add(schedule + id);
     return id;
   });
   wrap(window, cancel, (call, [id]) => {
@@ -73,7 +73,7 @@ export function followWork() {
   });
   // React renders in slices, with a message between them.
   wrap(MessagePort.prototype, "postMessage", (call, args) => {
-    if (performance.now() < wakeEnds) stirred = true;
+    if (performance.now() < trackUntil) hasNewWork = true;
     return call(...args);
   });
   addEventListener(ACTING, () => {
@@ -82,7 +82,7 @@ export function followWork() {
     wake();
   });
   addEventListener(IDLE, (event) => {
-    if (stirred || pending.size > 0) event.preventDefault();
-    stirred = false;
+    if (hasNewWork || pending.size > 0) event.preventDefault();
+    hasNewWork = false;
   });
 }

@@ -1,5 +1,5 @@
 // One element as a line of a snapshot.
-import { as, focused, isDisabled, isForeignFrame, shorten, squeeze } from "./dom.js";
+import { as, collapseSpaces, focused, isDisabled, isForeignFrame, shorten } from "./dom.js";
 import { nameOf } from "./names.js";
 import { roleOf } from "./roles.js";
 
@@ -92,7 +92,7 @@ function values(element, role) {
   if (field && !["button", "checkbox", "radio"].includes(role)) return fieldValues(field);
   const gauge = as(element, "progress") ?? as(element, "meter");
   // biome-ignore lint/performance/useDomNodeTextContent: textContent would run the paragraphs together
-  const edited = role === "textbox" && element.isContentEditable && squeeze(element.innerText);
+  const edited = role === "textbox" && element.isContentEditable && collapseSpaces(element.innerText);
   const value =
     gauge?.value.toString() ??
     element.getAttribute("aria-valuetext") ??

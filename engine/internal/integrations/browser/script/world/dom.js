@@ -113,7 +113,7 @@ export function* windows(view = window) {
 }
 
 /** @param {string} text */
-export function squeeze(text) {
+export function collapseSpaces(text) {
   return text.replace(/\s+/g, " ").trim();
 }
 

@@ -1,5 +1,5 @@
 import { isChecked, isPassword, listOptions, mention } from "./describe.js";
-import { as, Refusal, squeeze, windowOf } from "./dom.js";
+import { as, collapseSpaces, Refusal, windowOf } from "./dom.js";
 import { locate, mustBeEnabled } from "./locate.js";
 import { roleOf } from "./roles.js";
 
@@ -19,7 +19,7 @@ const FORMATS = new Map([
  * @param {HTMLElement} element
  * @param {string} why
  */
-const unfit = (element, why) => new Refusal("INVALID_ARGUMENT", `${mention(element)} ${why}`);
+const cannotFill = (element, why) => new Refusal("INVALID_ARGUMENT", `${mention(element)} ${why}`);
 
 /**
  * Gives a field a new value.
@@ -32,9 +32,9 @@ export async function fill(target, text) {
   const role = roleOf(element);
   const select = as(element, "select");
   const field = as(element, "input") ?? as(element, "textarea");
-  if (role === "file") throw unfit(element, "takes a file; use belay_browser_upload");
+  if (role === "file") throw cannotFill(element, "takes a file; use belay_browser_upload");
   if (role === "button" || !(select || field || element.isContentEditable || TOGGLES.includes(role))) {
-    throw unfit(element, "is not a field; use belay_browser_click, or the ref of a field");
+    throw cannotFill(element, "is not a field; use belay_browser_click, or the ref of a field");
   }
   mustBeEnabled(element);
   if (field?.readOnly) throw new Refusal("TARGET_BUSY", `${mention(element)} is read-only`);
@@ -53,9 +53,9 @@ export async function fill(target, text) {
  */
 function mustToggle(element, role, text) {
   const on = /^(true|on|yes|checked|1)$/i.test(text);
-  if (!on && !/^(false|off|no|unchecked|0|)$/i.test(text)) throw unfit(element, 'takes "true" or "false"');
+  if (!on && !/^(false|off|no|unchecked|0|)$/i.test(text)) throw cannotFill(element, 'takes "true" or "false"');
   if (!on && role === "radio" && isChecked(element))
-    throw unfit(element, "is cleared only by choosing another of its group");
+    throw cannotFill(element, "is cleared only by choosing another of its group");
   return on !== isChecked(element);
 }
 
@@ -73,10 +73,10 @@ function choose(select, text) {
   const options = Array.from(select.options);
   const chosen = (select.multiple ? text.split("\n").filter(Boolean) : [text]).map((wanted) => {
     const option =
-      options.find(({ label }) => squeeze(label) === squeeze(wanted)) ??
+      options.find(({ label }) => collapseSpaces(label) === collapseSpaces(wanted)) ??
       options.find(({ value }) => value === wanted) ??
       options.find(({ label }) => label.toLowerCase() === wanted.toLowerCase());
-    if (!option) throw unfit(select, `has no such option; it has ${listOptions(select)}`);
+    if (!option) throw cannotFill(select, `has no such option; it has ${listOptions(select)}`);
     if (option.matches(":disabled")) throw new Refusal("TARGET_BUSY", `that option of ${mention(select)} is disabled`);
     return option;
   });
@@ -93,15 +93,15 @@ function choose(select, text) {
  */
 function type(field, text) {
   if (field.maxLength >= 0 && text.length > field.maxLength)
-    throw unfit(field, `takes at most ${field.maxLength} characters`);
+    throw cannotFill(field, `takes at most ${field.maxLength} characters`);
   if (field.localName === "input" && /[\r\n]/.test(text))
-    throw unfit(field, "takes one line; submit:true presses Enter");
+    throw cannotFill(field, "takes one line; submit:true presses Enter");
   const format = FORMATS.get(field.type);
   if (format && text) {
     const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
     trial.value = text;
     const exact = field.type === "color" || field.type === "range";
-    if (exact ? trial.value !== text.toLowerCase() : !trial.value) throw unfit(field, `takes ${format}`);
+    if (exact ? trial.value !== text.toLowerCase() : !trial.value) throw cannotFill(field, `takes ${format}`);
   }
   isPassword(field);
   field.focus();

@@ -40,7 +40,8 @@ export function press(key) {
     element.dispatchEvent(
       new KeyboardEvent(type, { ...key, which: key.keyCode, bubbles: true, cancelable: true, composed: true, ...more }),
     );
-  if (send("keydown") && (!key.text || send("keypress", { charCode: key.text.charCodeAt(0) }))) obey(element, key);
+  if (send("keydown") && (!key.text || send("keypress", { charCode: key.text.charCodeAt(0) })))
+    applyDefaultAction(element, key);
   send("keyup");
 }
 
@@ -53,7 +54,7 @@ export function insert(text) {
  * @param {HTMLElement} element
  * @param {Key} key
  */
-function obey(element, { key, text, command, shiftKey }) {
+function applyDefaultAction(element, { key, text, command, shiftKey }) {
   const page = element.ownerDocument;
   const select = as(element, "select");
   const caret = CARET_MOVES[key];

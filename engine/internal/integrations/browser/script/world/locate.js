@@ -8,7 +8,7 @@ import { drawn, pause } from "./settle.js";
 
 const MAX_ANIMATION_MS = 1000;
 /** Places to try in an element's box, as shares of its width and height. */
-const SPOTS = [
+const PROBE_POINTS = [
   { x: 0.5, y: 0.5 },
   { x: 0.1, y: 0.5 },
   { x: 0.9, y: 0.5 },
@@ -60,7 +60,7 @@ function reach(element, point) {
 function probe(element) {
   let cover;
   for (const box of element.getClientRects()) {
-    for (const spot of SPOTS) {
+    for (const spot of PROBE_POINTS) {
       const found = reach(element, { x: box.left + box.width * spot.x, y: box.top + box.height * spot.y });
       if (found.point) return found;
       cover ??= found.cover;
@@ -91,7 +91,7 @@ const tooFarApart = () =>
   new Refusal("TARGET_BUSY", "the two elements are not in view together; scroll, or make the page larger");
 
 /**
- * Turns a point in a frame of another origin into one in this document, scrolling if need be.
+ * Turns a point in a frame of another origin into one in this document, scrolling if needed.
  * @param {HTMLElement} frame
  * @param {Point} at
  * @param {boolean} [still] forbids scrolling
@@ -105,7 +105,7 @@ export async function through(frame, at, still) {
   }
   await drawn(); // the browser sends a click to a frame by where it last drew it
   const { point, cover } = reach(frame, inParent());
-  if (!point) throw outOfReach(frame, cover);
+  if (!point) throw unreachableError(frame, cover);
   return point;
 }
 
@@ -113,7 +113,7 @@ export async function through(frame, at, still) {
  * @param {HTMLElement} element
  * @param {HTMLElement | null | undefined} cover
  */
-function outOfReach(element, cover) {
+function unreachableError(element, cover) {
   const why = cover
     ? `is covered by [${refOf(cover)}] ${mention(cover)}; close or dismiss that first`
     : "is outside the window";
@@ -121,7 +121,7 @@ function outOfReach(element, cover) {
 }
 
 /**
- * Scrolls an element into view if need be.
+ * Scrolls an element into view if needed.
  * @param {HTMLElement} element
  * @param {boolean} [still] forbids scrolling
  * @returns {Promise<Point>}
@@ -145,5 +145,5 @@ export async function locate(element, still) {
     if (found.point) return found.point;
     cover ??= found.cover;
   }
-  throw outOfReach(element, cover);
+  throw unreachableError(element, cover);
 }

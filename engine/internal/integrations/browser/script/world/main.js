@@ -6,7 +6,7 @@ import { insert, press } from "./keyboard.js";
 import { locate, mustBeEnabled, through } from "./locate.js";
 import { closePicker, describePicker, followPickers, pickingField, pickValue, takePickingField } from "./pickers.js";
 import { point, targetAt } from "./pointer.js";
-import { byRef, countRefs, living, setFrameRef } from "./refs.js";
+import { byRef, connectedElement, countRefs, setFrameRef } from "./refs.js";
 import { startReporting } from "./report.js";
 import { scroll, scrollerOf } from "./scroll.js";
 import { beginAction, drawn, settle } from "./settle.js";
@@ -117,7 +117,7 @@ async function call(request) {
 }
 
 Reflect.set(globalThis, "belay", call);
-Reflect.set(globalThis, "belayElement", living);
+Reflect.set(globalThis, "belayElement", connectedElement);
 startReporting();
 followPickers();
 followSaving();

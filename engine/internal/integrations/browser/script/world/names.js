@@ -1,6 +1,6 @@
 // Accessible names: the steps of the W3C's computation that pages rely on, in its order.
-import { as, childrenOf, isElement, squeeze, styleOf } from "./dom.js";
-import { LEAVES, NAMED_BY_CONTENT, NEVER_SHOWN } from "./roles.js";
+import { as, childrenOf, collapseSpaces, isElement, styleOf } from "./dom.js";
+import { LEAF_TAGS, NAMED_BY_CONTENT, NEVER_SHOWN } from "./roles.js";
 
 /**
  * @param {HTMLElement} element
@@ -15,7 +15,7 @@ export function nameOf(element, role) {
     () => element.getAttribute("title") || element.getAttribute("placeholder") || "",
   ];
   for (const source of sources) {
-    const name = squeeze(source(element));
+    const name = collapseSpaces(source(element));
     if (name) return name;
   }
   return "";
@@ -53,7 +53,7 @@ function labels(element) {
  * @returns {string} its text, without the values of the fields in it
  */
 function content(element) {
-  if (LEAVES.has(element.localName)) return "";
+  if (LEAF_TAGS.has(element.localName)) return "";
   let text = "";
   for (const child of childrenOf(element)) {
     if (child.nodeType === Node.TEXT_NODE) text += child.nodeValue;
@@ -61,7 +61,7 @@ function content(element) {
     const style = styleOf(child);
     if (style.display === "none" || style.visibility === "hidden") continue;
     const own = ownName(child);
-    const gap = own || child.localName === "br" || !flows(style) ? " " : "";
+    const gap = own || child.localName === "br" || !isInline(style) ? " " : "";
     text += gap + (own || content(child)) + gap;
   }
   return text;
@@ -71,6 +71,6 @@ function content(element) {
  * @param {CSSStyleDeclaration} style
  * @returns {boolean} whether the element's text runs on with its neighbours'
  */
-export function flows(style) {
+export function isInline(style) {
   return style.display === "inline" || style.display === "contents";
 }

@@ -1,8 +1,8 @@
 // The page as a flat list of what a person would perceive in it.
 import { MAX_NAME } from "./describe.js";
-import { as, childrenOf, isElement, isRendered, squeeze, styleOf } from "./dom.js";
-import { flows, nameOf } from "./names.js";
-import { CELLS, LEAVES, NAMED_BY_CONTENT, NEVER_SHOWN, roleOf } from "./roles.js";
+import { as, childrenOf, collapseSpaces, isElement, isRendered, styleOf } from "./dom.js";
+import { isInline, nameOf } from "./names.js";
+import { CELLS, LEAF_TAGS, NAMED_BY_CONTENT, NEVER_SHOWN, roleOf } from "./roles.js";
 
 export const MAX_ELEMENTS = 200_000;
 const MAX_LINE = 1000;
@@ -19,7 +19,7 @@ const MAX_LINE = 1000;
 /** @typedef {Item & {depth: number}} Line */
 
 /** Gathers the children of one item, joining text that runs on. */
-class Gatherer {
+class ChildCollector {
   /** @type {Item[]} */
   items = [];
   #text = "";
@@ -37,7 +37,7 @@ class Gatherer {
 
   endLine() {
     // Long text is cut at spaces into lines, so that every part of it can be found and paged to.
-    for (let rest = this.#holder ? squeeze(this.#text) : ""; rest && this.#holder; ) {
+    for (let rest = this.#holder ? collapseSpaces(this.#text) : ""; rest && this.#holder; ) {
       const space = rest.length > MAX_LINE ? rest.lastIndexOf(" ", MAX_LINE) : -1;
       const end = space > 0 ? space : MAX_LINE;
       this.items.push({ element: this.#holder, role: "text", name: "", text: rest.slice(0, end), children: [] });
@@ -55,7 +55,7 @@ class Walk {
   /**
    * @param {HTMLElement} element
    * @param {Gatherer} into
-   * @param {boolean} pointed whether its parent shows a hand cursor, which it then merely inherits
+   * @param {boolean} pointed whether its parent shows a hand cursor, which it then only inherits
    */
   visit(element, into, pointed) {
     if (++this.seen > MAX_ELEMENTS || NEVER_SHOWN.has(element.localName)) return;
@@ -67,7 +67,7 @@ class Walk {
     const clickable = (points && !pointed) || element.hasAttribute("onclick");
     const plain = element.localName === "label" || element.localName === "body";
     const role = style.visibility === "visible" ? roleOf(element) || (clickable && !plain ? "clickable" : "") : "";
-    const breaks = role !== "" || element.localName === "br" || !flows(style);
+    const breaks = role !== "" || element.localName === "br" || !isInline(style);
     if (breaks) into.endLine();
     if (role) into.items.push(this.item(element, role, style));
     else this.visitChildren(element, into, style);
@@ -102,8 +102,8 @@ class Walk {
    */
   item(element, role, style) {
     const name = nameOf(element, role);
-    const inside = new Gatherer();
-    if (!LEAVES.has(element.localName) && !(role === "textbox" && element.isContentEditable)) {
+    const inside = new ChildCollector();
+    if (!LEAF_TAGS.has(element.localName) && !(role === "textbox" && element.isContentEditable)) {
       this.visitChildren(element, inside, style);
     }
     let children = inside.endLine();
@@ -136,7 +136,7 @@ function withoutLabels(items) {
     ({ role, text }, at) =>
       role !== "text" ||
       text.length > MAX_NAME ||
-      ![items[at - 1], items[at + 1]].some((field) => field?.name === text && LEAVES.has(field.element.localName)),
+      ![items[at - 1], items[at + 1]].some((field) => field?.name === text && LEAF_TAGS.has(field.element.localName)),
   );
 }
 
@@ -160,7 +160,7 @@ function fold(item) {
 /** @param {HTMLElement | null} root a document that is being rewritten has none */
 export function outline(root = document.body ?? document.documentElement) {
   const walk = new Walk();
-  const top = new Gatherer();
+  const top = new ChildCollector();
   if (root) walk.visit(root, top, false);
   /** @type {Line[]} */
   const lines = [];

@@ -35,7 +35,7 @@ export function refOf(element) {
 }
 
 /** @param {string} ref */
-export function living(ref) {
+export function connectedElement(ref) {
   const element = elements.get(ref)?.deref();
   const shown = element?.isConnected && element.ownerDocument.defaultView?.document === element.ownerDocument;
   return shown ? element : undefined;
@@ -43,7 +43,7 @@ export function living(ref) {
 
 /** @param {string} ref */
 export function byRef(ref) {
-  const element = living(ref);
+  const element = connectedElement(ref);
   if (!element)
     throw new Refusal("STALE_SNAPSHOT", `${ref} is not on the page now; belay_browser_snapshot gives the current refs`);
   return element;

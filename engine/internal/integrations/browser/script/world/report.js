@@ -1,4 +1,4 @@
-// What the script tells the engine unasked.
+// What the script tells the engine by itself.
 import { LOGGED } from "../signals.js";
 
 /** @param {{kind: string} & Record<string, unknown>} message */

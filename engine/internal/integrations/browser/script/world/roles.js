@@ -50,7 +50,7 @@ export const NAMED_BY_CONTENT = setOf(
 );
 export const CELLS = setOf("cell columnheader gridcell rowheader");
 /** Elements whose children are not shown as such. */
-export const LEAVES = setOf("audio canvas input meter progress select textarea video");
+export const LEAF_TAGS = setOf("audio canvas input meter progress select textarea video");
 export const NEVER_SHOWN = setOf("desc noscript script style template title");
 const MEANINGLESS = setOf("generic none paragraph presentation rowgroup");
 

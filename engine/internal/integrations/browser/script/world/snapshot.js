@@ -1,7 +1,7 @@
 import { describe } from "./describe.js";
 import { isForeignFrame, lineage, Refusal, shorten } from "./dom.js";
 import { MAX_ELEMENTS, outline } from "./outline.js";
-import { byRef, living, refOf } from "./refs.js";
+import { byRef, connectedElement, refOf } from "./refs.js";
 
 /** @typedef {import("./outline.js").Line} Line */
 
@@ -10,7 +10,7 @@ const MAX_INDENT = 12;
 const encoder = new TextEncoder();
 
 /** @param {Line} line */
-function wording({ element, role, name, text }) {
+function lineText({ element, role, name, text }) {
   return (role === "text" ? role : describe(element, role, name)) + (text && `: ${text}`);
 }
 
@@ -20,7 +20,7 @@ function wording({ element, role, name, text }) {
  */
 export function matching(lines, find) {
   const wanted = find.toLowerCase();
-  return lines.filter((line) => wording(line).toLowerCase().includes(wanted));
+  return lines.filter((line) => lineText(line).toLowerCase().includes(wanted));
 }
 
 /**
@@ -33,7 +33,7 @@ function render(lines, from, budget) {
   let left = budget;
   for (const line of lines.slice(from)) {
     const loose = line.role === "text" && line.element.localName === "body";
-    const text = `${" ".repeat(Math.min(line.depth, MAX_INDENT))}${loose ? "" : `[${refOf(line.element)}] `}${wording(line)}`;
+    const text = `${" ".repeat(Math.min(line.depth, MAX_INDENT))}${loose ? "" : `[${refOf(line.element)}] `}${lineText(line)}`;
     left -= encoder.encode(text).length + 1;
     if (left < 0 && shown.length > 0) break;
     shown.push(text);
@@ -78,7 +78,7 @@ export function snapshot({ budget, ref, find, line, near }) {
   let from = line ? line - 1 : 0;
   let shown = render(lines, from, budget);
   if (shown.length < lines.length && !line && !find && !ref) {
-    from = pointOfInterest(lines, near ? living(near) : undefined);
+    from = pointOfInterest(lines, near ? connectedElement(near) : undefined);
     if (from > 0) shown = render(lines, from, budget);
   }
   const cut = shown.length < lines.length;

@@ -1,4 +1,4 @@
-import { squeeze } from "./dom.js";
+import { collapseSpaces } from "./dom.js";
 import { outline } from "./outline.js";
 import { pause } from "./settle.js";
 import { matching } from "./snapshot.js";
@@ -6,13 +6,13 @@ import { matching } from "./snapshot.js";
 /** @typedef {{text?: string, element?: string, url?: string, gone?: boolean}} Condition */
 
 /** @param {Condition} condition with nothing to look for, that the page has loaded */
-function holds({ text, element, url, gone = false }) {
+function isMet({ text, element, url, gone = false }) {
   if (!text && !element && !url) return document.readyState === "complete";
   if (document.readyState === "loading" && gone) return false;
   const lines = text || element ? outline().lines : [];
   const words = lines.map((line) => `${line.name} ${line.text}`).join(" ");
   const found = [
-    text && squeeze(words).toLowerCase().includes(squeeze(text).toLowerCase()),
+    text && collapseSpaces(words).toLowerCase().includes(collapseSpaces(text).toLowerCase()),
     element &&
       matching(
         lines.filter(({ role }) => role !== "text"),
@@ -32,7 +32,7 @@ export async function waitFor(condition, ms) {
   const deadline = performance.now() + ms;
   for (;;) {
     const began = performance.now();
-    if (holds(condition)) return true;
+    if (isMet(condition)) return true;
     const now = performance.now();
     if (now >= deadline) return false;
     await pause(Math.min(deadline - now, Math.max(25, 4 * (now - began)))); // a big page is left most of its time

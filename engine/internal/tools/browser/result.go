@@ -25,48 +25,48 @@ func pageFields(page *browser.Page) tool.Fields {
 	return fields
 }
 
-func shown(page *browser.Page, sight browser.Sight) tool.Result {
+func shown(page *browser.Page, observed browser.Observation) tool.Result {
 	fields := pageFields(page)
-	if sight.Status >= http.StatusBadRequest {
-		fields["httpStatus"] = sight.Status
+	if observed.Status >= http.StatusBadRequest {
+		fields["httpStatus"] = observed.Status
 	}
-	if sight.Truncated {
-		fields["truncated"], fields["lines"] = true, sight.Lines
+	if observed.Truncated {
+		fields["truncated"], fields["lines"] = true, observed.Lines
 	}
-	if sight.Unsettled {
+	if observed.Unsettled {
 		fields["settled"] = false
 	}
 	if waiting := page.Waiting(); waiting != nil {
 		fields["awaitingDestinations"] = waiting
 	}
-	if sight.Errors > 0 {
-		fields["newErrors"] = sight.Errors
+	if observed.Errors > 0 {
+		fields["newErrors"] = observed.Errors
 	}
-	if sight.Dialog != nil {
-		fields["dialog"] = sight.Dialog
+	if observed.Dialog != nil {
+		fields["dialog"] = observed.Dialog
 	}
-	if offer := sight.Offer; offer != nil {
+	if offer := observed.Offer; offer != nil {
 		fields["download"] = tool.Fields{
 			"url": clip.Line(offer.URL, 200), "hint": "not saved; belay_browser_download with only pageId takes it",
 		}
 	}
-	return tool.Result{Fields: fields, Body: sight.Text}
+	return tool.Result{Fields: fields, Body: observed.Text}
 }
 
 // resultAfterAction returns the result of an action, and opens the window that the page asked for.
 func (t *tools) resultAfterAction(
-	ctx context.Context, call *tool.Call, page *browser.Page, sight browser.Sight, err error,
+	ctx context.Context, call *tool.Call, page *browser.Page, observed browser.Observation, err error,
 ) (tool.Result, error) {
-	if err != nil && sight.URL == "" {
+	if err != nil && observed.URL == "" {
 		return tool.Result{}, err
 	}
-	result := shown(page, sight)
-	if sight.Popup == "" || err != nil {
+	result := shown(page, observed)
+	if observed.Popup == "" || err != nil {
 		return result, err
 	}
-	popup := tool.Fields{"url": clip.Line(sight.Popup, maxShownAddress)}
+	popup := tool.Fields{"url": clip.Line(observed.Popup, maxShownAddress)}
 	result.Fields["popup"] = popup
-	to, invalid := origin.Of(sight.Popup)
+	to, invalid := origin.Of(observed.Popup)
 	if invalid != nil {
 		popup["hint"] = "not opened: a new window needs an http or https address"
 		return result, nil
@@ -80,7 +80,7 @@ func (t *tools) resultAfterAction(
 		return result, nil
 	}
 	opened, _, err := t.openPage(ctx, opening{
-		session: t.sessionOf(call), workspaceID: call.Workspace.ID, address: sight.Popup, size: page.Size(),
+		session: t.sessionOf(call), workspaceID: call.Workspace.ID, address: observed.Popup, size: page.Size(),
 		began: func() {},
 	})
 	if opened != nil {
