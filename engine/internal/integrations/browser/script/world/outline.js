@@ -54,7 +54,7 @@ class Walk {
 
   /**
    * @param {HTMLElement} element
-   * @param {Gatherer} into
+   * @param {ChildCollector} into
    * @param {boolean} pointed whether its parent shows a hand cursor, which it then only inherits
    */
   visit(element, into, pointed) {
@@ -76,7 +76,7 @@ class Walk {
 
   /**
    * @param {HTMLElement} element
-   * @param {Gatherer} into
+   * @param {ChildCollector} into
    * @param {CSSStyleDeclaration} style
    */
   visitChildren(element, into, style) {
