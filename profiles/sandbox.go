@@ -18,7 +18,9 @@ type SandboxData struct {
 	// Resolvers look names up, which sends them out. They are revealed only where the network is open.
 	Resolvers []string `json:"resolvers"`
 	Caches    []Cache  `json:"caches"`
-	// NoUpdateChecks are variables that keep tools from looking for a newer version of themselves. Such a look would
+	// FirstFiles are the files that a new private cache starts with, by their paths in it.
+	FirstFiles map[string]string `json:"firstFiles"`
+	// NoUpdateChecks are variables that turn off tools' update checks and telemetry. Those would
 	// raise a card for a command that needs no network.
 	NoUpdateChecks []string `json:"noUpdateChecks"`
 	// Services are the Mach services that a sandboxed program may look up on macOS.
@@ -37,12 +39,13 @@ type HiddenPaths struct {
 
 // Cache points a variable to a workspace's private folder, in place of one that the owner's own builds trust.
 type Cache struct {
-	Variable string   `json:"variable"`
+	Variable string   `json:"variable"`         // "" for a tool that has none
+	Option   string   `json:"option,omitempty"` // the variable holds options, and this one names the folder
 	Folder   string   `json:"folder"`
 	Usual    []string `json:"usual,omitempty"` // where the owner's is, unless the variable says otherwise
 	Links    []string `json:"links,omitempty"` // settings and downloads in the owner's that stay in use
-	// InPlace names the parts that are private, of a cache whose path the project records. On Linux the private
-	// folder then appears at the owner's path, with the rest of the owner's in it.
+	// InPlace names the parts that are private, of a cache that has no variable or whose path the project records.
+	// On Linux the private folder then appears at the owner's path, with the rest of the owner's in it.
 	InPlace []string `json:"inPlace,omitempty"`
 }
 

@@ -18,6 +18,7 @@ func Environment(env []string, port int) []string {
 		"NODE_USE_ENV_PROXY": "1",
 		// JAVA_TOOL_OPTIONS would reach every JVM, but each would print a line about it.
 		"GRADLE_OPTS": strings.TrimSpace(lookup(env, "GRADLE_OPTS") + " " + java),
+		"SBT_OPTS":    strings.TrimSpace(lookup(env, "SBT_OPTS") + " " + java),
 		"MAVEN_OPTS": strings.TrimSpace(lookup(env, "MAVEN_OPTS") + " " + java +
 			" -Daether.connector.http.useSystemProperties=true"),
 		// Yarn 2 and later read only these.

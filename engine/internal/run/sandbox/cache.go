@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,8 @@ type cache string
 func (c cache) caches() string    { return filepath.Join(string(c), "caches") }
 func (c cache) temporary() string { return filepath.Join(string(c), "tmp") }
 func (c cache) settings() string  { return filepath.Join(string(c), "settings") } // never writable inside
+
+func (c cache) npmrc() string { return filepath.Join(c.settings(), "npmrc") }
 
 func (s *Sandboxes) cacheRoot() string {
 	if runtime.GOOS == "darwin" {
@@ -77,14 +80,21 @@ func (s *Sandboxes) carrySettings(c cache) error {
 			for _, name := range each.Links {
 				if _, err := os.Stat(filepath.Join(usual, name)); err == nil {
 					// Both fail if the name is taken, and then the workspace has a version of its own.
-					_ = root.Mkdir(each.Folder, 0o700)
+					_ = root.MkdirAll(each.Folder, 0o700)
 					_ = root.Symlink(filepath.Join(usual, name), filepath.Join(each.Folder, name))
 				}
 			}
 		}
 	}
+	for name, text := range profiles.Sandbox().FirstFiles {
+		if _, err := root.Lstat(name); err != nil {
+			// If a command has put something in the way, only its own tool suffers.
+			_ = root.MkdirAll(filepath.Dir(name), 0o700)
+			_ = root.WriteFile(name, []byte(text), 0o600)
+		}
+	}
 	npmrc, _ := os.ReadFile(s.npmrc())
-	return os.WriteFile(filepath.Join(c.settings(), "npmrc"), []byte(publicNpmSettings(string(npmrc))), 0o600)
+	return replaceFile(c.npmrc(), publicNpmSettings(string(npmrc)))
 }
 
 func (s *Sandboxes) npmrc() string {
@@ -106,7 +116,9 @@ func publicNpmSettings(npmrc string) string {
 }
 
 func (s *Sandboxes) usual(c profiles.Cache) (places []string) {
-	places = s.expand("$" + c.Variable)
+	if c.Variable != "" && c.Option == "" {
+		places = s.expand("$" + c.Variable)
+	}
 	if len(places) > 0 {
 		return places
 	}
@@ -120,27 +132,39 @@ func (s *Sandboxes) usual(c profiles.Cache) (places []string) {
 // A cache that the owner has opened is left where it is.
 func (s *Sandboxes) redirect(c cache, allowed, readable []string) []string {
 	env := []string{
-		"NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CACHE", "npm_config_userconfig=" + filepath.Join(c.settings(), "npmrc"),
+		"NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CACHE", "npm_config_userconfig=" + c.npmrc(),
 	}
 	if slices.Contains(readable, realPath(s.npmrc())) {
 		env = []string{"NPM_CONFIG_CACHE"} // the owner has given their own, with its tokens
 	}
-	opened := func(usual string) bool {
-		return slices.ContainsFunc(allowed, func(folder string) bool { return paths.Inside(folder, realPath(usual)) })
-	}
+	options := map[string]string{}
 	for _, each := range profiles.Sandbox().Caches {
-		if len(allowed) == 0 || !slices.ContainsFunc(s.usual(each), opened) {
-			env = append(env, each.Variable+"="+filepath.Join(c.caches(), each.Folder))
+		folder := filepath.Join(c.caches(), each.Folder)
+		switch {
+		case each.Variable == "" || s.isOpened(each, allowed):
+		case each.Option == "":
+			env = append(env, each.Variable+"="+folder)
+		case !strings.Contains(folder, " "): // options are split at spaces
+			options[each.Variable] += each.Option + folder + " "
 		}
 	}
-	if maven := filepath.Join(s.userHome(), ".m2/repository"); !opened(maven) && !strings.Contains(string(c), " ") {
-		options := "-Dmaven.repo.local=" + filepath.Join(c.caches(), "maven") + " " + s.getenv("MAVEN_OPTS")
-		env = append(env, "MAVEN_OPTS="+strings.TrimSpace(options))
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		env = append(env, name+"="+strings.TrimSpace(options[name]+s.getenv(name)))
+	}
+	if gems := s.getenv("GEM_HOME"); gems != "" {
+		env = append(env, "GEM_PATH="+gems+":"+s.getenv("GEM_PATH")) // an empty last part stands for Ruby's own
 	}
 	if proxy := s.goProxy(); proxy != "" && proxy == withoutSignIns(proxy) {
 		env = append(env, "GOPROXY="+proxy)
 	}
 	return append(env, profiles.Sandbox().NoUpdateChecks...)
+}
+
+// isOpened reports whether the owner's own cache is in one of the folders that they have allowed.
+func (s *Sandboxes) isOpened(c profiles.Cache, allowed []string) bool {
+	return len(allowed) > 0 && slices.ContainsFunc(s.usual(c), func(usual string) bool {
+		return paths.InsideAny(allowed, paths.RealOf(usual))
+	})
 }
 
 // askGo returns a GOPROXY that falls back on the modules that the owner has already, so that a private

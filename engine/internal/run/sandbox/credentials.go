@@ -25,6 +25,13 @@ var (
 	assigned = lazyPattern(`([\w.-]+)=(` + quotedValue + `|` + plainValue + `)`)
 	// configured matches a line of a config file.
 	configured = lazyPattern(`(?m)^[ \t#;]*([\w.-]+)(?:[ \t]+=[ \t]*|:[ \t]+)(` + quotedValue + `|[^\r\n]+)`)
+	// inTable matches a member of a TOML table that is written on one line.
+	inTable = lazyPattern(`[{,][ \t]*([\w-]+)[ \t]+=[ \t]*(` + quotedValue + `)`)
+	// inElement and inAttribute match the ways in which Maven and NuGet write a setting.
+	inElement   = lazyPattern(`<(?:name>\s*)?([\w.-]+)(?:\s*</name>\s*<value)?>(<!\[CDATA\[(?s:.*?)]]>|[^<]*[^<\s])`)
+	inAttribute = lazyPattern(`key="(\w+)"\s+value=("[^"]*")`)
+	// unusedSection matches the keys for publishing to NuGet, and the owner's proxies, which no command can reach.
+	unusedSection = lazyPattern(`(?is)<apikeys>.*?</apikeys>|<proxies>.*?</proxies>`)
 	// header matches an HTTP header.
 	header = lazyPattern(`([\w-]+): *(?i:bearer +|basic +|token +)?([\w.+/=~-]{12,})`)
 	// signIn matches the part of an address before the @, and the host.
@@ -60,7 +67,12 @@ func withoutCredentials(text string) string {
 		}
 		return start + value
 	})
-	for _, pattern := range []*regexp.Regexp{configured(), assigned(), header()} {
+	patterns := []*regexp.Regexp{configured(), assigned(), inTable(), header()}
+	if strings.HasPrefix(strings.TrimLeft(text, "\ufeff \t\r\n"), "<") {
+		text = unusedSection().ReplaceAllString(text, "")
+		patterns = []*regexp.Regexp{inElement(), inAttribute()}
+	}
+	for _, pattern := range patterns {
 		text = replaceValues(pattern, text, emptyIfCredential)
 	}
 	text, _ = redact.Replace(withoutSignIns(text), func(string) string { return "" })
@@ -84,8 +96,9 @@ func withoutOverrides(text string) string {
 		isCache := slices.ContainsFunc(profiles.Sandbox().Caches, func(c profiles.Cache) bool {
 			return c.Variable == name
 		})
-		if (isCache || isProxy(name)) && !strings.Contains(value, "$(") && !strings.HasSuffix(value, "$") {
-			return strings.TrimSuffix(start, "=")
+		if isCache || isProxy(name) || name == "GRADLE_OPTS" || name == "GEM_PATH" {
+			// The value may be a command that goes on past the match, so it is kept, under another name.
+			start = strings.TrimSuffix(start, "=") + " BELAY_UNUSED="
 		}
 		return start + value
 	})

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/policy"
@@ -23,19 +24,29 @@ func (s *Sandboxes) adaptToSystem(d *Description, c cache) {
 		d.add(reveal, profiles.Sandbox().Resolvers...)
 		d.sockets = append(d.sockets, profiles.Sandbox().Resolvers...)
 	}
-	d.Env = append(d.Env, "TMPDIR=/tmp")
+	// uv would warn each time that it cannot make a link from one mount to another.
+	d.Env = append(d.Env, "TMPDIR=/tmp", "UV_LINK_MODE=copy")
+	if d.request.ReadOnly {
+		return
+	}
+	npmrc := filepath.Join(d.home, ".npmrc")
+	if isFile(npmrc) && slices.Contains(d.Env, "npm_config_userconfig="+c.npmrc()) {
+		d.copies[npmrc] = c.npmrc() // Bun and Deno look only there
+	}
 	d.inPlace = map[string]profiles.Cache{}
 	for _, each := range profiles.Sandbox().Caches {
-		each.Folder = filepath.Join(c.caches(), each.Folder)
-		redirected := slices.Index(d.Env, each.Variable+"="+each.Folder)
-		if len(each.InPlace) == 0 || redirected < 0 {
+		if len(each.InPlace) == 0 || s.isOpened(each, slices.Concat(d.Write, d.ProgramWrite)) {
 			continue
 		}
+		each.Folder = filepath.Join(c.caches(), each.Folder)
 		usual := s.usual(each)[0]
 		_ = os.Mkdir(each.Folder, 0o700) // it is there after the first time
 		// A command can have made the private folder a link.
 		if paths.Inside(d.home, usual) && realPath(usual) == usual && realPath(each.Folder) == each.Folder {
-			d.inPlace[usual], d.Env[redirected] = each, each.Variable+"="+usual
+			d.inPlace[usual] = each
+			if at := slices.Index(d.Env, each.Variable+"="+each.Folder); at >= 0 {
+				d.Env[at] = each.Variable + "=" + usual
+			}
 			d.stampIdentity(each.Folder)
 		}
 	}
@@ -44,8 +55,15 @@ func (s *Sandboxes) adaptToSystem(d *Description, c cache) {
 // withCachesInPlace shows private caches at the paths of the owner's.
 func (d *Description) withCachesInPlace(mounts []inside.Mount) []inside.Mount {
 	for usual, each := range d.inPlace {
-		mounts = slices.DeleteFunc(mounts, func(m inside.Mount) bool { return paths.Inside(usual, m.Path) })
+		mounts = slices.DeleteFunc(mounts, func(m inside.Mount) bool {
+			rel, below := paths.Below(usual, m.Path)
+			part, _, _ := strings.Cut(rel, "/")
+			return below && (rel == "" || slices.Contains(each.InPlace, part))
+		})
 		mounts = append(mounts, inside.Mount{Path: usual, Source: each.Folder, Access: inside.Writable})
+		if !d.Visible(usual) {
+			continue
+		}
 		entries, _ := os.ReadDir(usual)
 		for _, entry := range entries {
 			path := filepath.Join(usual, entry.Name())
