@@ -10,7 +10,7 @@ import (
 
 const maxBacklog = 32 << 10
 
-// consoleKeys are Ctrl-], as it comes plainly, in kitty's keyboard protocol and in xterm's.
+// consoleKeys are Ctrl-], in the plain form, in kitty's keyboard protocol and in xterm's.
 var consoleKeys = []string{"\x1d", "\x1d\n", "\x1b[93;5u", "\x1b[27;5;93~"}
 
 // Console is the engine's terminal, for a belay run that has started the engine itself. It shares the person's

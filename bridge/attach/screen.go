@@ -140,7 +140,7 @@ func (s *screen) hasNotice() bool {
 	return s.notice != ""
 }
 
-// notify shows text for a while, unless a notice that lasts is on show.
+// notify shows text for a while, unless a lasting notice is shown.
 func (s *screen) notify(text string) {
 	if s.hasNotice() {
 		return

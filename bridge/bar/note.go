@@ -64,7 +64,8 @@ func (a *notifier) notifyOfNew(screen Screen, status Status) {
 	if status.Phase == Failed && last.Phase != Failed {
 		screen.Notify(Note{problemNote, "Belay's engine has stopped", console.Visible(status.Cause)})
 	}
-	// With no Dock icon and no window, a first launch would look like none. The popover asks the question.
+	// With no Dock icon and no window, a first launch would look as if nothing had started. The popover asks the
+	// question.
 	if status.Phase == Up && !a.wasUp {
 		a.wasUp = true
 		if status.State.AutoStart == nil {

@@ -110,7 +110,7 @@ func (c *Console) printWelcome(ctx context.Context) {
 		`or "connect" for an entry to paste. "help" lists the rest.`)
 }
 
-// refresh shows new notices, and the oldest request once the one on show has gone.
+// refresh shows new notices, and the oldest request once the one that is shown has gone.
 func (c *Console) refresh(ctx context.Context) {
 	state, err := c.state(ctx)
 	if err != nil {

@@ -89,7 +89,7 @@ func printCard(out io.Writer, number int, r hostproto.Request, state hostproto.S
 	fmt.Fprintln(out)
 }
 
-// printEvidence puts a bar before each line, so that no line can pass for the console's own.
+// printEvidence puts a bar before each line, so that no line can be mistaken for the console's own.
 func printEvidence(out io.Writer, r hostproto.Request, limit int) {
 	for _, d := range append(slices.Clone(r.Details), hostproto.Detail{Label: "Diff", Text: r.Diff}) {
 		if d.Text == "" {

@@ -90,7 +90,7 @@ func serveAsChild(ctx context.Context, in io.Reader, out io.Writer) error {
 	return nil
 }
 
-// close ends the engine, once the other runs that have come to use it have ended.
+// close ends the engine, once the other runs that use it have ended.
 func (e *ownEngine) close(streams *attach.Streams) {
 	if e == nil {
 		return

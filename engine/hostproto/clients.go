@@ -12,7 +12,7 @@ const (
 	ClientBlocked  = "blocked"  // the config cannot be found, read or changed
 )
 
-// Client is an agent CLI, and how its config stands. It never holds a token.
+// Client is an agent CLI, and the state of its config. It never holds a token.
 type Client struct {
 	ID      string `json:"id"`
 	Name    string `json:"name"`

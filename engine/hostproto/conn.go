@@ -281,7 +281,7 @@ func (c *Conn) reply(ctx context.Context, id json.RawMessage, result any, err er
 	}
 }
 
-// waitBriefly waits briefly for what is still under way when the input has ended.
+// waitBriefly waits briefly for what is still running when the input has ended.
 func waitBriefly(done <-chan struct{}) {
 	select {
 	case <-done:

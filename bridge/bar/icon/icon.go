@@ -13,7 +13,7 @@ import (
 // Look is what the status icon says.
 type Look int
 
-// The looks differ in shape or strength, since a template icon has no colour.
+// The variants differ in shape or strength, since a template icon has no colour.
 const (
 	Idle     Look = iota // faint: no agent is served
 	Serving              // locked
@@ -102,7 +102,7 @@ func (p point) distanceToLine(a, b point) float64 {
 	return math.Hypot(p.x-nearest.x, p.y-nearest.y)
 }
 
-// pixelCoverage returns how much of a pixel at that distance from an edge lies inside.
+// pixelCoverage returns how much of a pixel at that distance from an edge is inside.
 func pixelCoverage(distance float64, size int) float64 {
 	return min(max(0.5-distance*float64(size)/2, 0), 1)
 }

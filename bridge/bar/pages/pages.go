@@ -1,5 +1,5 @@
 // Package pages is the bar's side of the browser tools: it serves hostproto's page methods with web views.
-// The engine makes every decision. Here the events are kept in order, and no ask is left unanswered.
+// The engine makes every decision. Here the events are kept in order, and no question is left unanswered.
 package pages
 
 import (

@@ -102,7 +102,7 @@ func TestMethods(t *testing.T) {
 		b.expect("page.open", hostproto.PageOpen{View: "v", Width: 1, Height: 1}, "open already")
 		b.expect("page.open", hostproto.PageOpen{View: "w", Width: 1 << 20, Height: 1}, "1 to 8192")
 		b.expect("page.navigate", hostproto.PageNavigate{View: "v", URL: "http://app.test/"}, `"started":true`)
-		b.expect("page.navigate", hostproto.PageNavigate{View: "v", URL: "no address"}, "does not take")
+		b.expect("page.navigate", hostproto.PageNavigate{View: "v", URL: "no address"}, "does not accept")
 		b.expect("page.navigate", hostproto.PageNavigate{View: "v", Move: "back"}, `"started":false`)
 		b.expect("page.navigate", hostproto.PageNavigate{View: "v", Move: "reload"}, `"started":true`)
 		b.expect("page.navigate", hostproto.PageNavigate{View: "v", Move: "sideways"}, "back, forward or reload")

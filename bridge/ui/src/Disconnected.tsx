@@ -17,7 +17,7 @@ export function Reconnecting() {
   );
 }
 
-/** The page will not get in again, so it hands the owner what they typed and Belay never got. */
+/** The page cannot connect again, so it shows the owner what they typed and Belay never received. */
 export function Refused({ why }: { why: string }) {
   const typed = [...useCell(unsent)];
   async function copy(text: string) {

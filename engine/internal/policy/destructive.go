@@ -138,7 +138,7 @@ func gitVerb(args []string) (verb string, rest []string) {
 }
 
 // harmlessGit knows the harmless forms of the subcommands that are otherwise destructive. It accepts only
-// the options that it lists, since another could take the saving one as its value, or undo it.
+// the options that it lists, since another could take the harmless one as its value, or undo it.
 func harmlessGit(verb string, args []string) bool {
 	switch verb {
 	case "clean":

@@ -30,11 +30,11 @@ type Effect struct {
 	OwnSandbox bool
 	// Licence says that an SDK licence would be accepted, which only the owner can do.
 	Licence bool
-	// TakesInput says that the call takes input away from the owner, who alone can give it.
+	// TakesInput says that the call takes input away from the owner, and only the owner can give it.
 	TakesInput bool
 	// NeedsConsent says that the call widens the session, so it asks in every mode but YOLO.
 	NeedsConsent bool
-	// NeverAsks calls never ask: they report on or arrange the session's own things, or an earlier approval
+	// NeverAsks is for calls that report on or arrange the session's own things, or an earlier approval
 	// covers them. They can still be denied.
 	NeverAsks bool
 }

@@ -29,7 +29,7 @@ func (r *Rules) Network(folder string) Network {
 	return NetworkFiltered
 }
 
-// NetworkOpened reports whether a folder's network goes round the proxy while it is on.
+// NetworkOpened reports whether a folder's network bypasses the proxy while it is on.
 func (r *Rules) NetworkOpened(folder string) bool {
 	open := inherited(r, folder, func(f Folder) *bool { return f.NetworkOpen }, stricterSwitch(false))
 	return open != nil && *open

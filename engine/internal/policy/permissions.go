@@ -30,7 +30,7 @@ const (
 )
 
 // permissions returns what a call needs beside its tool's own permission. A program has no more than its
-// session. The sandbox sees to that, and what is plain from the plan is refused here, where the agent can
+// session. The sandbox enforces that, and what is clear from the plan is refused here, where the agent can
 // be told what it lacks.
 func (e *Effect) permissions(s *Subject, t Tool) []Permission {
 	if !t.StartsPrograms() || len(e.Commands)+len(e.Paths) == 0 {

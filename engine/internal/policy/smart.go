@@ -73,7 +73,7 @@ func (b *CompiledRules) findApproval(s *Subject, t Tool, e *Effect, n need) (id,
 	return "", ""
 }
 
-// allowance needs both forms of a path to be allowed, letter for letter, so that a link borrows nothing.
+// allowance needs both forms of a path to be allowed, letter for letter, so that a link gains nothing.
 func (b *CompiledRules) allowance(s *Subject, t Tool, n need) (rule *PathRule) {
 	applies := func(r *PathRule) bool { return r.Tool == t.Name || r.Tool == "" && r.Class == n.class }
 	for _, path := range n.places(s) {

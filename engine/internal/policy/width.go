@@ -82,7 +82,7 @@ func namesScript(inner []string) bool {
 		!hasWord(general, strings.TrimRight(filepath.Base(inner[0]), "0123456789."))
 }
 
-// isWord reports whether there is an argument at an index, and it is no option.
+// isWord reports whether there is an argument at an index, and it is not an option.
 func isWord(argv []string, at int) bool { return at < len(argv) && !strings.HasPrefix(argv[at], "-") }
 
 // commandGrant returns the grant that a card offers for a command.

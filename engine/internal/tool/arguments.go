@@ -133,7 +133,7 @@ func fromJSONText(value any) any {
 	return value
 }
 
-// isBlank reports whether a value is what a client sends for an optional argument that it has no use for.
+// isBlank reports whether a value is what a client sends for an optional argument that it does not need.
 // An empty "text" or "new" is not: it is the content that was asked for.
 func (s *Schema) isBlank(name string, value any) bool {
 	switch value := value.(type) {

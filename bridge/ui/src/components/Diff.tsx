@@ -11,7 +11,7 @@ interface Line {
   number?: number;
 }
 
-// A hunk's own counts say where it ends, so that an added line "++ x" cannot pass for a file's header.
+// A hunk's own counts say where it ends, so that an added line "++ x" cannot be mistaken for a file's header.
 function parse(patch: string): Line[] {
   let before = 0;
   let after = 0;

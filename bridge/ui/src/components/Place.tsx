@@ -14,7 +14,7 @@ export function useTilde(): (text: string) => string {
 /** A path, or the engine's phrase for a rule or a grant, with its commands in backticks. */
 export function Place({ children }: { children: string }) {
   const tilde = useTilde();
-  // A backtick inside a command is always in quotes. With any quote about, all marks stay, so that none is hidden.
+  // A backtick inside a command is always in quotes. If there is any quote, all marks stay, so that none is hidden.
   const ambiguous = children.includes('"') && children.split("`").length > 3;
   const parts = ambiguous ? [children] : children.split(/`([^`]+)`/);
   return (

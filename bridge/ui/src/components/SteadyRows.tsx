@@ -3,10 +3,10 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Cell, useCell } from "../host/cell";
 
-// All lists hold together, since a row that comes or goes in one moves the lists below it.
+// All lists freeze together, since a row that comes or goes in one moves the lists below it.
 const frozenList = new Cell<Element | undefined>(undefined);
 
-// A click lets the rows go, so that its result shows. They hold again once the pointer has moved this many pixels.
+// A click unfreezes the rows, so that its result shows. They freeze again once the pointer has moved this many pixels.
 const step = 8;
 let clickedAt: MouseEvent | undefined;
 

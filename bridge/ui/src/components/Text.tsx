@@ -8,7 +8,7 @@ function codePoint(character: string): string {
   return `U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
-/** The text with each unseen character, except those in keep, as a marked code point. */
+/** The text with each invisible character, except those in keep, as a marked code point. */
 export function markInvisible(text: string, keep = ""): ComponentChild[] {
   const parts: ComponentChild[] = [];
   let plain = "";

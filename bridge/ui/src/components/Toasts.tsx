@@ -50,7 +50,7 @@ export function offer(text: string, action: Action) {
   add({ text, kind: "offer", action });
 }
 
-/** A failure speaks of the last thing that the owner did, so it goes once they do another. */
+/** A failure is about the last thing that the owner did, so it goes once they do another. */
 export function dismissFailures() {
   toasts.set(toasts.value.filter(({ kind }) => kind !== "failed"));
 }

@@ -1,6 +1,6 @@
-// The one guard against a click that lands on something else than the owner aimed at. A control that has just
+// The one guard against a click that lands on something other than what the owner aimed at. A control that has just
 // moved, appeared or changed its name under the pointer takes no click, in any list, card, menu or toast.
-// Controls need do nothing for this. A control that the pointer itself moves onto works at once.
+// Controls do not have to do anything for this. A control that the pointer itself moves onto works at once.
 
 /** How long the owner gets to notice a change, in milliseconds. */
 export const noticeTime = 500;

@@ -84,7 +84,10 @@ export function useQuery<Name extends Method>(
   return { ...(useCell(query.answer) as Answer<Result<Name>>), refresh: query.refresh };
 }
 
-/** For what changes with no word from the engine: refreshes while the page shows, using a tenth of the time at most. */
+/**
+ * For what changes with no notification from the engine: refreshes while the page shows, using a tenth of the time
+ * at most.
+ */
 export function usePolling(refresh: () => Promise<void>, enabled: boolean) {
   useEffect(() => {
     if (!enabled) return;

@@ -1,4 +1,4 @@
-// What every request's card has: who asks, the sentence, the time left, and answers that arm late.
+// What every request's card has: who asks, the sentence, the time left, and answers that become active after a moment.
 import { type ComponentChildren, createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { Button, Input } from "../components/controls";
@@ -14,7 +14,7 @@ import type { Choice, Grant, Process, Request } from "../host/types";
 import { levels, sessionName } from "../words";
 import type { Copies } from "./deck";
 
-/** Set for a card that no longer waits: how it ended, whether others wait, and the way on. */
+/** Set for a card that no longer waits: how it ended, whether others wait, and how to go on. */
 export const Ending = createContext<{ how: string; more: boolean; moveOn(): void } | undefined>(undefined);
 
 const endings: Record<string, [string, string]> = {
@@ -49,7 +49,7 @@ export async function approve([{ id, kind }]: Copies, choice: Choice, grant?: Pa
   await (choice === "remember" || kind === "access" ? confirming(answered) : answered);
 }
 
-/** A denial speaks for the copies too. One that has been withdrawn meanwhile is no failure. */
+/** A denial applies to the copies too. One that has been withdrawn meanwhile is no failure. */
 async function deny([first, ...others]: Copies, reason = "") {
   const refuse = ({ id }: Request) => call("request.answer", { id, choice: "deny", reason });
   await refuse(first);

@@ -42,7 +42,7 @@ export function trimmed(grant: Grant): Grant {
   };
 }
 
-/** What the owner has yet to choose before the grant is of any use. */
+/** What the owner has yet to choose before the grant is useful. */
 export function missingChoice({ workspaceIds = [], permissions = [] }: Grant): string | undefined {
   if (workspaceIds.length === 0) return "Choose at least one workspace.";
   return permissions.length === 0 ? "Choose at least one permission." : undefined;
@@ -111,7 +111,7 @@ export function GrantForm({ offered, grant, onChange }: GrantProps & { offered: 
       </Field>
       {has(grant, "terminal") && <Shell grant={grant} onChange={onChange} />}
       {has(grant, "browser") && (
-        <Words
+        <WordList
           title="Browser origins"
           hint="Others ask when the agent first needs them."
           example="http://localhost:3000"
@@ -122,7 +122,7 @@ export function GrantForm({ offered, grant, onChange }: GrantProps & { offered: 
       {has(grant, "android") && (
         <>
           <Devices grant={grant} onChange={onChange} />
-          <Words
+          <WordList
             title="Android packages"
             example="com.example.app"
             words={grant.packages}
@@ -266,7 +266,7 @@ function Choices({ title, none, items, chosen = [], onChange, action }: ChoicesP
   );
 }
 
-function Words({
+function WordList({
   title,
   hint,
   example,

@@ -106,7 +106,7 @@ function Head({ state }: { state: State }) {
   );
 }
 
-/** Whether to ask the first-run question. Whoever has started the server by hand has no need of it. */
+/** Whether to ask the first-run question. Whoever has started the server by hand does not need it. */
 export const needsFirstRunAnswer = (state: State) => state.autoStart === undefined && !state.running;
 
 function FirstRun() {

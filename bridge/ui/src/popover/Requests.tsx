@@ -12,7 +12,7 @@ export function Requests() {
   const { cards, shown, ended, moveOn, turn } = useDeck();
   const section = useRef<HTMLElement>(null);
   const id = shown?.[0].id;
-  // Its buttons must never be in view without its first lines having been.
+  // Its buttons must never come into view before its first lines.
   useLayoutEffect(() => {
     section.current?.closest(".scroll")?.scrollTo(0, 0);
   }, [id]);

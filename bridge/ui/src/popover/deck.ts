@@ -54,7 +54,7 @@ class Deck {
       this.following = this.shown ? [this.shown, ...this.following] : [];
       [this.shown, this.ended] = [voided, "void"];
     }
-    // Nobody aims at a card that is out of view, and it must not stand before one that needs an answer.
+    // Nobody aims at a card that is out of view, and it must not hide one that needs an answer.
     if (this.ended && document.hidden && this.cards.length > 0) this.moveOn();
   }
 

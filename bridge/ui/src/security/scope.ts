@@ -3,7 +3,7 @@ import { call } from "../host/connection";
 import type { Params } from "../host/methods";
 import type { RulesPage } from "../host/types";
 
-/** The rules on show: one workspace's folder's, or without workspaceId those for all folders. */
+/** The rules that are shown: one workspace's folder's, or without workspaceId those for all folders. */
 export interface Scope {
   page: RulesPage;
   workspaceId?: string;

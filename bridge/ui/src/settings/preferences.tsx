@@ -21,7 +21,7 @@ interface NumberRowProps {
   onChange: (value: number) => unknown;
 }
 
-/** Offers the usual values, and the present one if an agent has set another. */
+/** Offers the usual values, and the current one if an agent has set another. */
 export function NumberRow({ title, value, usual, onChange }: NumberRowProps) {
   const values = [...new Set([...usual, value])].sort((a, b) => a - b);
   return (

@@ -109,12 +109,12 @@ export class Screen {
     for (let at = 0; at < bytes.length; at += writeSize) terminal.write(bytes.subarray(at, at + writeSize));
     await new Promise<void>((resolve) => terminal.write("", resolve));
     if (!this.owned && bytes.length > 0) this.revealCursor();
-    // Resting as long as the drawing took leaves half of the time to everything else.
+    // Pausing as long as the drawing took leaves half of the time to everything else.
     if (bytes.length > writeSize) await pause(performance.now() - began);
   }
 
   // The size is the owner's only while the terminal is: watching must not change an agent's screen, so
-  // then it is the type that shrinks to fit.
+  // then the font shrinks to fit.
   private offerSize() {
     const { terminal } = this;
     if (!terminal.element?.offsetParent) return;

@@ -93,7 +93,7 @@ func (h Home) Lock() (unlock func(), err error) {
 	}
 }
 
-// createFolders creates the home's folders, and checks that they are the owner's alone.
+// createFolders creates the home's folders, and checks that only the owner can use them.
 func (h Home) createFolders() error {
 	for _, dir := range []string{h.Path, filepath.Dir(h.Socket()), filepath.Join(h.Path, "data")} {
 		if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -13,7 +13,7 @@ import (
 const (
 	tokenPrefix = "belay1."
 	maxToken    = 64 << 10
-	// Each kind of signature has a prefix of its own, so a proof can never pass for a token.
+	// Each kind of signature has a prefix of its own, so a proof can never be taken for a token.
 	tokenDomain = "belay token\x00"
 	proofDomain = "belay proof\x00"
 )

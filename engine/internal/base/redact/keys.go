@@ -19,8 +19,8 @@ var (
 // maxKey is more than the longest private key takes, with a prefix on each line.
 const maxKey = 32 << 10
 
-// privateKeys blanks what is between a key's fences. Where text was cut and one fence is missing, it
-// blanks the runs of key data next to the other, and so leaves code that only mentions a fence readable.
+// privateKeys blanks what is between a key's BEGIN and END lines. Where text was cut and one of them is missing, it
+// blanks the runs of key data next to the other, and so leaves code that only mentions such a line readable.
 func privateKeys(s string, replacement func(string) string) (string, int) {
 	if !strings.Contains(s, "PRIVATE KEY") {
 		return s, 0

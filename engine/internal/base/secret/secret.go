@@ -38,7 +38,7 @@ type Store struct {
 }
 
 // Open returns the store of a home. A new home uses the keyring if mayUseKeyring is set and one answers.
-// The choice is recorded, so a keyring that is away later is an error and never a reason for new keys.
+// The choice is recorded, so a keyring that is unavailable later is an error and never a reason for new keys.
 func Open(home string, mayUseKeyring bool) (*Store, error) {
 	s := &Store{dir: filepath.Join(home, "keys")}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {

@@ -20,7 +20,7 @@ import (
 const maxSmallText = 1 << 20
 
 // An agent can write .gitignore and Git's index. So that neither uncovers a secret, a file that was once seen
-// ignored or untracked stays so until the index holds its very content, which only one who can read it can arrange.
+// ignored or untracked stays so until the index holds exactly its content, which only one who can read it can arrange.
 var seenIgnored, seenUntracked sync.Map
 
 // Tracked reports whether Git tracks the file at a real, absolute path. It is meant for secrets: see seenUntracked.

@@ -39,7 +39,7 @@ const (
 
 // Log is the activity log.
 type Log struct {
-	// UndoState, if set before the first List, says how undo stands with an operation.
+	// UndoState, if set before the first List, says whether an operation can be undone, or has been.
 	UndoState func(operationID string) (undoable, undone bool)
 
 	db       *sql.DB

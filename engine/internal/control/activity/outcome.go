@@ -7,7 +7,7 @@ import (
 	"belay/engine/internal/base/fault"
 )
 
-// outcomeOf says in one word what became of an entry. It is "" for something that the owner did.
+// outcomeOf says in one word how an entry ended. It is "" for something that the owner did.
 func outcomeOf(e *hostproto.Entry) string {
 	code := fault.Code(e.Code)
 	switch {

@@ -25,7 +25,7 @@ type Question struct {
 	// It must be "" if one approval should not let both go ahead.
 	Key string
 
-	// Decide judges the matter by the rules as they are now. It is called before the card is raised,
+	// Decide judges the question by the rules as they are now. It is called before the card is raised,
 	// whenever Changed fires, and after an approval. A denial ends the question. So does a session grant
 	// or a rule that now allows it, as an approval. Any error withdraws the card.
 	Decide func(context.Context) (policy.Decision, error)
@@ -143,7 +143,7 @@ func (q Question) watch(ctx context.Context) (changed <-chan struct{}, err error
 	case err != nil:
 		return changed, err
 	case decision.Verdict == policy.Run && decision.Rule != "":
-		// Only what the owner said about this very matter answers it. A looser mode does not.
+		// Only what the owner said about exactly this question answers it. A looser mode does not.
 		return changed, request.ErrCovered
 	}
 	return changed, decision.Err()

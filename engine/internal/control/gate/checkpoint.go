@@ -155,7 +155,7 @@ func withFields(result tool.Result, more tool.Fields) tool.Result {
 	return result
 }
 
-// followWaiters pauses a step while no call waits for its operation, since the owner works on meanwhile.
+// followWaiters pauses a step while no call waits for its operation, since the owner goes on working.
 func followWaiters(op *operation.Operation, step *checkpoint.Step, wait time.Duration) (stop func()) {
 	var mu sync.Mutex
 	started, awaited := time.Now(), false

@@ -11,7 +11,7 @@ import (
 	"belay/engine/internal/tool"
 )
 
-// planAndDecide plans the call as things stand now, and decides it. A denial is an error.
+// planAndDecide plans the call with the current rules and files, and decides it. A denial is an error.
 func (a *attempt) planAndDecide(ctx context.Context) (err error) {
 	inForce := a.gate.Rules.Current()
 	facts := a.tool.Policy()
@@ -75,7 +75,7 @@ func (a *attempt) newCall(inForce *policy.CompiledRules) (*tool.Call, error) {
 	return call, nil
 }
 
-// Explain says what would become of a call, and does nothing. Only a call that is not even well-formed
+// Explain says what would happen to a call, and does nothing. Only a call that is not even well-formed
 // is an error.
 func (g *Gate) Explain(
 	ctx context.Context, caller Caller, name string, arguments json.RawMessage,

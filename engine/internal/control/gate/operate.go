@@ -13,7 +13,7 @@ import (
 )
 
 // callWithRetryKey claims the retry key before planning, so that equal calls which arrive together act once, and so
-// that a retry is not judged against a world that its first try has changed.
+// that a retry is not judged against a state that its first try has changed.
 func (a *attempt) callWithRetryKey(ctx context.Context) (tool.Result, error) {
 	workspace, _ := a.caller.PickWorkspace(a.caller.Workspaces(), a.arguments.WorkspaceID) // judge reports a failure
 	op, fresh, err := a.caller.Operations.Begin(a.arguments.RequestKey, a.arguments.Digest(a.tool.Name, workspace.ID))
@@ -32,7 +32,7 @@ func (a *attempt) callWithRetryKey(ctx context.Context) (tool.Result, error) {
 	return a.startOperation(ctx, op)
 }
 
-// startOperation carries a judged call on as an operation, and waits for it as long as the caller will.
+// startOperation continues a decided call as an operation, and waits for it as long as the caller wants.
 func (a *attempt) startOperation(ctx context.Context, op *operation.Operation) (tool.Result, error) {
 	wait := a.arguments.Wait
 	shown := make(chan struct{})

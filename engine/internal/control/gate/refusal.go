@@ -12,7 +12,7 @@ import (
 	"belay/engine/internal/policy"
 )
 
-// maxDescribed is the most bytes of arguments in which attempted looks for a command or path.
+// maxDescribed is the most bytes of arguments in which describeAttempt looks for a command or path.
 const maxDescribed = 1 << 20
 
 var toolVerbs = map[string]string{

@@ -42,7 +42,7 @@ func (g *Deciders) NewLink(scope *launch.Scope, ownerEnv []string) *proxy.Link {
 	return guard.link
 }
 
-// Explain says what would become of a connection from a session's command in a folder.
+// Explain says what would happen to a connection from a session's command in a folder.
 func Explain(
 	current *policy.CompiledRules, s *session.Session, folder, destination string,
 ) (hostproto.Explanation, error) {

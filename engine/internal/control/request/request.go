@@ -95,7 +95,7 @@ func (p *Pending) Err() error {
 }
 
 // Withdraw ends the request with err. An answer that is being carried out is cancelled, and with it its
-// confirmation. If it was past that point, it stands.
+// confirmation. If it was past that point, it still counts.
 func (p *Pending) Withdraw(err error) {
 	p.queue.mu.Lock()
 	defer p.queue.mu.Unlock()

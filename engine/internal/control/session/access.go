@@ -23,7 +23,7 @@ const (
 	maxAccessDenied  = 64 // after this many, the session stops asking
 )
 
-// ErrNotAsked says that no request was raised, and that the refusal stands as it is.
+// ErrNotAsked says that no request was raised, and that the call is simply refused.
 var ErrNotAsked = errors.New("the owner is not asked")
 
 // Access is what a refused call lacks.
@@ -160,8 +160,8 @@ func (s *Session) grantAccess(ctx context.Context, access Access) error {
 	return nil
 }
 
-// WithdrawNeedlessAccess ends the requests for what the session has meanwhile got in another way.
-func (s *Session) WithdrawNeedlessAccess() {
+// WithdrawGrantedAccess ends the requests for what the session has meanwhile got in another way.
+func (s *Session) WithdrawGrantedAccess() {
 	s.access.mu.Lock()
 	defer s.access.mu.Unlock()
 	for _, r := range s.access.raised {

@@ -202,7 +202,7 @@ func (r *Registry) fullGrant(level policy.Level) hostproto.Grant {
 	return g
 }
 
-// suggest fills in the pairing form: with the registration's last answer, else with what coding takes.
+// suggest fills in the pairing form: with the registration's last answer, else with what coding needs.
 func (r *Registry) suggest(s *Session) *hostproto.Grant {
 	g := hostproto.Grant{Contained: true, Shell: r.DefaultShell(), Permissions: []string{
 		"workspace", "files.read", "files.write", "exec", "terminal", "git.read", "git.write", "browser",
@@ -225,7 +225,7 @@ func (r *Registry) suggest(s *Session) *hostproto.Grant {
 	return &g
 }
 
-// DefaultShell is the owner's shell if Belay can drive it, and otherwise Bash.
+// DefaultShell is the owner's shell if Belay supports it, and otherwise Bash.
 func (r *Registry) DefaultShell() string {
 	if filepath.Base(r.LoginShell) == "zsh" {
 		return "zsh"

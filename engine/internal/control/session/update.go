@@ -77,7 +77,7 @@ func (r *Registry) Recheck() {
 
 func (s *Session) recheck() {
 	s.endIfForgotten()
-	s.WithdrawNeedlessAccess()
+	s.WithdrawGrantedAccess()
 	s.mu.Lock()
 	checks := slices.Collect(maps.Keys(s.checks))
 	s.announce()

@@ -130,7 +130,7 @@ func converse(r *rig.Rig) {
 	r.Host("chat.draft", args{"conversationId": id, "text": "And who holds that?"})
 }
 
-// keep copies what the home stores for good.
+// keep copies what the home stores permanently.
 func keep(r *rig.Rig, token, fixture string) {
 	kept := filepath.Join(place, "kept")
 	rig.Must(r.T, os.MkdirAll(kept+"/data", 0o700))

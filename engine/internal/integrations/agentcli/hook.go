@@ -45,7 +45,7 @@ const (
 	maxHookPaths = 200
 )
 
-// Hook is what a CLI says of its own work. It comes from inside the sandbox, so it informs and proves nothing.
+// Hook is what a CLI says of its own work. It comes from inside the sandbox, so it is only information, never proof.
 type Hook struct {
 	Moment Moment   `json:"moment"`
 	Prompt string   `json:"prompt,omitempty"`

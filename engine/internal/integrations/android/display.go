@@ -18,7 +18,7 @@ var activeDisplay = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`displayId=0, uniqueId='local:(\d+)'`)
 })
 
-// Screen dumps the screen. A device makes one dump at a time, so the caller holds its turn.
+// Screen dumps the screen. A device makes one dump at a time, so the caller holds its screen lock.
 func (d Device) Screen(ctx context.Context, maySee func(pkg string) bool) (*screen.Screen, error) {
 	dump, err := d.dump(ctx)
 	if err != nil {

@@ -26,7 +26,9 @@ const textChunk = 100
 type InputCommand []string
 
 // Tap touches a point.
-func Tap(at image.Point) InputCommand { return InputCommand{"input", "tap", strconv.Itoa(at.X), strconv.Itoa(at.Y)} }
+func Tap(at image.Point) InputCommand {
+	return InputCommand{"input", "tap", strconv.Itoa(at.X), strconv.Itoa(at.Y)}
+}
 
 // Swipe drags between two points. With one point twice, it is a long press.
 func Swipe(from, to image.Point, taking time.Duration) InputCommand {
@@ -73,7 +75,7 @@ func Erase(length int) (steps []InputCommand, err error) {
 	return steps, nil
 }
 
-// Type returns the steps that type text exactly, or refuses all of it.
+// Type returns the commands that type text exactly, or refuses all of it.
 func Type(text string) (steps []InputCommand, err error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	if at := strings.IndexFunc(text, func(r rune) bool {

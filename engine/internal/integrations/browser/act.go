@@ -218,7 +218,7 @@ type Position struct {
 }
 
 // Scroll scrolls the box around an element, or else the page. With no direction it brings the element into
-// view, and with no pixels it goes by most of a screen.
+// view, and with no pixels it scrolls most of a screen.
 func (p *Page) Scroll(ctx context.Context, a Action, ref, direction string, pixels int) (Observation, Position, error) {
 	args := map[string]any{"ref": ref, "direction": direction}
 	if pixels > 0 {

@@ -1,6 +1,6 @@
 package browser
 
-// The script cannot see into a frame of another origin, so the engine runs it there apart. The refs in such a
+// The script cannot see into a frame of another origin, so the engine runs it there separately. The refs in such a
 // frame start with the frame's own: e5e12 is an element in the frame e5.
 
 import (

@@ -53,7 +53,7 @@ func (g *Gateway) Folders() []string {
 func (g *Gateway) newPage(folder string) {
 	g.mu.Lock()
 	link := g.link
-added := !slices.Contains(g.folders, folder)
+	added := !slices.Contains(g.folders, folder)
 	if added {
 		g.folders = append(g.folders, folder)
 	}
@@ -153,7 +153,7 @@ func (g *Gateway) open() (port int, err error) {
 	return listener.Addr().(*net.TCPAddr).Port, nil
 }
 
-// serveBrowser keeps others from using what the session may reach. A password would not do: Chromium gives none over
+// serveBrowser keeps others from using what the session may reach. A password would not work: Chromium gives none over
 // SOCKS5, and forgets that of an HTTP proxy when a site clears its cookies.
 func serveBrowser(link *proxy.Link, conn net.Conn) {
 	if err := loopback.CheckPeer(conn); err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// maxReadAttempts is how often a look starts over because the page went elsewhere.
+	// maxReadAttempts is how often reading starts over because the page went elsewhere.
 	maxReadAttempts = 20
 	// maxLines is how many refs' lines are kept for approval cards.
 	maxLines = 5000
@@ -186,7 +186,7 @@ func (p *Page) awaitNavigation(ctx context.Context) (state, error) {
 	return p.now(), err
 }
 
-// awaitNextDocument covers the moment between the loss of a document and the news of the next.
+// awaitNextDocument covers the moment between the loss of a document and the event for the next.
 func (p *Page) awaitNextDocument(ctx context.Context, lost state) {
 	ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 	defer cancel()
@@ -216,7 +216,7 @@ type waitArgs struct {
 // waitSlice is how long the script waits at a time, so that a cancelled wait does not go on in the page.
 const waitSlice = 2 * time.Second
 
-// Wait reports whether a condition came to hold in time. A dialog ends the wait.
+// Wait reports whether a condition became true in time. A dialog ends the wait.
 func (p *Page) Wait(ctx context.Context, condition Condition, limit time.Duration) (bool, error) {
 	deadline := time.Now().Add(limit)
 	for {

@@ -9,7 +9,7 @@ import (
 	"belay/engine/internal/integrations/browser/driver"
 )
 
-// What the owner does in the workbench goes by points, not refs, and waits for nobody's turn.
+// What the owner does in the workbench uses points, not refs, and waits for nobody's turn.
 
 // gestureTime is how long after a click or key of the owner's a page may open a picker or a new tab.
 const gestureTime = 5 * time.Second
@@ -113,7 +113,7 @@ func (p *Page) Pick(ctx context.Context, pick Pick) error {
 	return withoutDialog(p.runScript(ctx, driver.Request{Step: "pick", Args: pick, In: turn.pickerIn}, 0, nil))
 }
 
-// OwnersLinks returns the addresses that the owner's last gesture has asked for in a new tab, and was refused.
+// OwnersLinks returns the addresses that the owner's last gesture has asked for in a new tab, and that were refused.
 func (p *Page) OwnersLinks() (newTab, refused string) {
 	turn := p.now().owner
 	return turn.newTab, turn.refused

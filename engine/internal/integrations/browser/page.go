@@ -121,7 +121,7 @@ func (p *Page) dropView(why error, permanently bool) {
 	}
 }
 
-// failWaits ends every wait for the page, and makes why the result of those to come. It needs p.mu.
+// failWaits ends every wait for the page, and makes why the result of later waits. It needs p.mu.
 func (p *Page) failWaits(why error) {
 	p.stop(why)
 	p.resume()

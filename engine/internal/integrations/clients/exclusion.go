@@ -29,7 +29,7 @@ func (c Config) listAt(keys []string) (list []any, hasBelay bool) {
 	})
 }
 
-// Exclusion says what keeps the client from starting an entry that is in order, or "" if nothing does.
+// Exclusion says what keeps the client from starting an entry that is correct, or "" if nothing does.
 // repairable is set if Editor.Put would end that.
 func (c Config) Exclusion() (problem string, repairable bool) {
 	if _, excluded := c.listAt(c.client.OffList); excluded {

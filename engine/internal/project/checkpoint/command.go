@@ -210,7 +210,7 @@ func (st *Step) setBackground(runsOn bool) {
 	}
 }
 
-// Pause says that the call has returned and left its program running. The owner works on meanwhile, so
+// Pause says that the call has returned and left its program running. The owner goes on working, so
 // what changes from now on is recorded apart from the step.
 func (st *Step) Pause() {
 	t := st.tree

@@ -19,7 +19,7 @@ func folderID(root string) string {
 
 // followRename gives a workspace the steps that were recorded under its folder's earlier name.
 func (s *Store) followRename(root string) {
-	// Without the time of its making, a folder cannot be told from a later one with the same inode.
+	// Without its creation time, a folder cannot be told from a later one with the same inode.
 	if id, err := paths.IdentifyFolder(root); err != nil || id.Created == 0 {
 		return
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // marker is a small file that exists while a workspace is open, and says which commands are running there.
-// It is written without a sync, so it costs a command next to nothing, and it survives a kill. While a
+// It is written without a sync, so it costs a command almost nothing, and it survives a kill. While a
 // command runs, its modification time is kept just ahead of the clock, and so tells when the engine died.
 type marker struct {
 	file *os.File
@@ -113,7 +113,7 @@ func (m *marker) close(remove bool) {
 	}
 }
 
-// mark writes down what is running. If that fails, a crash leaves the changes as a step of nobody's.
+// mark writes down what is running. If that fails, a crash leaves the changes as a step with no author.
 func (t *tree) mark() {
 	if t.marker == nil {
 		return
@@ -127,7 +127,7 @@ func (t *tree) mark() {
 	_ = t.marker.write(now)
 }
 
-// readMarker returns what a marker holds, and until when its engine may have lived.
+// readMarker returns what a marker holds, and until when its engine may have been running.
 func readMarker(path string) (was marked, alive time.Time, err error) {
 	info, err := os.Stat(path)
 	if err != nil {

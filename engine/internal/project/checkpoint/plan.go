@@ -197,7 +197,7 @@ func (p *Plan) cancelsOut(it *item) bool {
 	return it.first().same(it.last()) && (!it.first().isUnkept() || !it.touchedUnkept())
 }
 
-// stopAtNewerWork ends a trace at a change that somebody else has built on.
+// stopAtNewerWork ends walkBack at a change that somebody else has changed further.
 func (p *Plan) stopAtNewerWork(it *item) {
 	switch {
 	case isGitNote(it.path):

@@ -46,7 +46,7 @@ func movedOf(from, to state) blobs.Hash {
 	return to.hash
 }
 
-// ensureFolder plans to make a folder again if it is missing. It says why the folder cannot serve, or returns "".
+// ensureFolder plans to make a folder again if it is missing. It says why the folder cannot be used, or returns "".
 func (p *Plan) ensureFolder(dir string, inside *item, known map[string]string) (why string) {
 	planned := p.byPath[dir]
 	if planned != nil && planned.writes() {

@@ -15,7 +15,7 @@ import (
 // maxEditTime is how long after its start a change can still be an interrupted edit's own.
 const maxEditTime = 10 * time.Second
 
-// recoverSteps finishes the edits and undos that were under way when the last engine died.
+// recoverSteps finishes the edits and undos that were running when the last engine died.
 func (s *Store) recoverSteps() error {
 	pending, err := s.steps("pending")
 	for _, st := range slices.Backward(pending) {

@@ -123,8 +123,8 @@ func Open(options Options) (*Store, error) {
 	}
 	s.life, s.end = context.WithCancel(context.Background())
 	// A full disk must not stop a start. What fails here is tried again at the next one.
-	for _, settle := range []func() error{s.importJournal, s.recoverSteps, s.recoverTrees} {
-		if err := settle(); err != nil {
+	for _, recoverPart := range []func() error{s.importJournal, s.recoverSteps, s.recoverTrees} {
+		if err := recoverPart(); err != nil {
 			slog.Warn("earlier changes are not yet ready for undo", "error", err)
 		}
 	}

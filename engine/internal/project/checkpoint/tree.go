@@ -32,7 +32,7 @@ type tree struct {
 	ready    atomic.Bool // the first checkpoint has been taken
 	progress atomic.Pointer[progress]
 
-	// turn is the lock of all below. It is a channel, so that a wait for a first checkpoint can be cancelled.
+	// turn locks the fields below. It is a channel, so that a wait for a first checkpoint can be cancelled.
 	turn               chan struct{}
 	index              *index
 	watcher            *treewatch.Reader

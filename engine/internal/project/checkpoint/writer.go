@@ -140,7 +140,7 @@ func (s *Store) Trash(by Author, trash files.Trash, p paths.Path) error {
 	return err
 }
 
-// trashNote returns the making of the note from which file managers restore an item, if it has one.
+// trashNote returns the change that creates the note from which file managers restore an item, if it has one.
 func trashNote(trashed string, keep reader) []change {
 	path := files.TrashNote(trashed)
 	if note, err := readPath(path, MaxFile, keep); err == nil && note.kind == file {

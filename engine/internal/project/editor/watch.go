@@ -29,7 +29,7 @@ type watch struct {
 	running sync.WaitGroup
 }
 
-// add does its best: if the system has no watches to spare, a buffer is still right whenever it is read.
+// add may fail without harm: if the system has no free watches, a buffer is still right whenever it is read.
 func (w *watch) add(file string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -141,7 +141,7 @@ func (s segment) shortened() (_ segment, note string) {
 	return s, "… stands for text that does not change"
 }
 
-// Quoted returns a name as it is, or in quotes if it could pass for more than a name in a list of lines.
+// Quoted returns a name as it is, or in quotes if it could be read as more than a name in a list of lines.
 func Quoted(name string) string {
 	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == 0x7f || r == '"' || r == '\ufffd' }) {
 		return fmt.Sprintf("%q", name)

@@ -11,7 +11,7 @@ import (
 	"belay/engine/internal/base/redact"
 )
 
-// Edit replaces the one place where old stands, or with all every place. In old and next, LF stands for
+// Edit replaces the one place where old appears, or with all every place. In old and next, LF stands for
 // the file's own line end. It returns the number of the first line changed and how many places there were.
 func (t Text) Edit(old, next string, all bool) (edited Text, line, count int, err error) {
 	if old == "" {

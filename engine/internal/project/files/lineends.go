@@ -54,7 +54,7 @@ func firstLine(content, otherwise string) (size int, end string) {
 }
 
 // withEnds gives next the line ends of the text that it replaces. Where those are mixed, a line that was
-// there keeps its own, and another takes that of the line in whose place it stands.
+// there keeps its own, and another takes that of the line that it replaces.
 func withEnds(next, old, usual string) string {
 	if LineEnds(old) != "mixed" {
 		return strings.ReplaceAll(next, "\n", usual)

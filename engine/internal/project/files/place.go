@@ -172,7 +172,7 @@ func Taken(p paths.Path) error {
 	return fault.RevisionConflict.Errorf("%s exists already; choose another name, or trash it first", p.Rel)
 }
 
-// Exists reports whether there is anything at an absolute path, be it a dangling link.
+// Exists reports whether there is anything at an absolute path, even a dangling link.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil

@@ -199,7 +199,7 @@ func (l large) read(ctx context.Context, part Part) (Excerpt, error) {
 	if !part.Raw {
 		text, secrets = redact.MaskInPlace(text)
 	}
-	// Covering keeps every length, so that nextOffset counts the file's own bytes.
+	// Masking keeps every length, so that nextOffset counts the file's own bytes.
 	var e Excerpt
 	if part.Tail > 0 {
 		e = part.tail(text[lead:], true)

@@ -24,7 +24,7 @@ var (
 	keyBoundary = literal{text: []byte("PRIVATE KEY"), rarestByteAt: 8}
 )
 
-// scanner is one worker's means of searching files, one after another.
+// scanner is what one worker uses to search files, one after another.
 type scanner struct {
 	*search
 	buffer               []byte
@@ -205,7 +205,7 @@ func (s *scanner) whole(text []byte) {
 }
 
 // mask puts a NUL, which no pattern's literal holds, in place of each secret. What a search reports must
-// not depend on a secret, or guess after guess would spell it out.
+// not depend on a secret, or repeated guesses would reveal it.
 func (s *scanner) mask(text []byte) (masked []byte, changed bool) {
 	if s.Raw {
 		return text, false
@@ -242,7 +242,7 @@ func (s *scanner) window(text []byte, from, to, line int) {
 	if !holdsKey {
 		return
 	}
-	// A key's lines are known only by its fences, so the whole window is masked.
+	// A key's lines are known only by its BEGIN and END lines, so the whole window is masked.
 	if masked, changed := s.mask(text); changed {
 		skipped := bytes.Count(text[:from], newline)
 		lines := bytes.Count(text[:to], newline)

@@ -61,7 +61,7 @@ func (s *skippedFiles) add(path string) {
 
 func (s *skippedFiles) sum() Skipped { return Skipped{int(s.count.Load()), s.first.items} }
 
-// SearchResult are the first hits, in order, and counts of the rest.
+// SearchResult is the first hits, in order, and counts of the rest.
 type SearchResult struct {
 	Hits          []Hit
 	Total, Hidden int // lines

@@ -21,7 +21,7 @@ var (
 		"env", "command", "builtin", "exec", "xargs", "nohup", "nice", "time", "timeout", "setsid", "stdbuf", "watch",
 		"caffeinate", "noglob", "nocorrect",
 	}
-	// unpredictableBuiltins builtins run text, or change what later words mean.
+	// unpredictableBuiltins run text, or change what later words mean.
 	unpredictableBuiltins = []string{
 		"eval", "source", ".", "alias", "unalias", "trap", "set", "setopt", "unsetopt", "shopt", "unset", "hash",
 		"enable",

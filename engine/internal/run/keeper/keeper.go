@@ -75,7 +75,7 @@ func Run() error {
 	children := make(chan os.Signal, 1)
 	stop := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
-	// Catching these also resets them for the program, should the engine have been started under nohup.
+	// Catching these also resets them for the program, if the engine was started under nohup.
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
 
 	t, err := start(&order)

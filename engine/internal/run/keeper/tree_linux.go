@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Self is the path under which this very program can be started again, even after its file is replaced.
+// Self is the path under which this same program can be started again, even after its file is replaced.
 func Self() (string, error) { return "/proc/self/exe", nil }
 
 // trackOrphans makes orphans the keeper's children, so that no member can leave the tree, and closes the

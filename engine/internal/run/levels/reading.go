@@ -22,7 +22,7 @@ type ReadOnlyCommand struct {
 	Dirs []string
 }
 
-// ErrNotReadOnly is Read's error for a command that has no reading form at all.
+// ErrNotReadOnly is Read's error for a command that has no read-only form at all.
 var ErrNotReadOnly = errors.New("it has no read-only form")
 
 // Read takes a command line as one of the observe level, or says why it is not.

@@ -84,7 +84,7 @@ func verbOf(rule *profiles.ProgramRule, args []string) (verb string, rest []stri
 }
 
 // guardInner judges the command that a runner such as `uv run` is given. Its options are not known here, so
-// a word that follows one may be its value or the command: both readings must pass.
+// a word that follows one may be its value or the command: it must pass as both.
 func (l *List) guardInner(rules *policy.Rules, runner string, args []string) error {
 	for i, arg := range args {
 		if arg == "-c" {

@@ -18,7 +18,7 @@ import (
 const headSize = 32 << 10
 
 // Text is an io.Writer that renders a stream. Positions in it are byte offsets into the rendered text
-// since the very start. It is not safe for concurrent use.
+// since the start. It is not safe for concurrent use.
 type Text struct {
 	keep    int
 	buf     []byte // the latest text

@@ -87,7 +87,7 @@ func (c *httpClient) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// destinationOf reads the destination from the request line. The Host header has no say.
+// destinationOf reads the destination from the request line. The Host header is ignored.
 func destinationOf(r *http.Request) (policy.Destination, error) {
 	if r.Method == http.MethodConnect {
 		return policy.ParseDestination(r.URL.Host)

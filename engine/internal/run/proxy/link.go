@@ -60,7 +60,7 @@ type Link struct {
 }
 
 // NewLink returns a link that lasts until ctx ends or it is closed. The owner's environment names their own proxy.
-// A link costs next to nothing until it is used.
+// A link costs almost nothing until it is used.
 func NewLink(ctx context.Context, guard Decider, ownerEnv []string) *Link {
 	l := &Link{decider: guard, resolve: systemResolve, command: &command{}}
 	l.upstream = func(target *url.URL) (*url.URL, error) { return ownersProxy(ownerEnv)(target) }

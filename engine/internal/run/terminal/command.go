@@ -133,7 +133,7 @@ func (t *Terminal) begin() string {
 	}
 	c.overdue.Stop()
 	_, _ = t.text.Write([]byte(clearLine))
-	// The line editor's last words were muted, so the modes that it had set are reset here.
+	// The line editor's last output was hidden, so the modes that it had set are reset here.
 	t.paint("\x1b[?2004l\x1b[?1l\x1b>" + clearLine + promptSign + visible(clip.Head(c.Line, 4096)) + "\r\n")
 	c.begun, c.from = true, t.text.Begin()
 	t.lastInput, t.lastActive = c.from, time.Now()

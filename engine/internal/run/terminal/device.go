@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// device is the engine's hold on a pseudo-terminal. Once it is closed, its questions get zero answers.
+// device is the engine's handle of a pseudo-terminal. Once it is closed, its methods return zero values.
 type device struct {
 	master *os.File
 	slave  *os.File // opened apart from the shell's, so that it can be non-blocking

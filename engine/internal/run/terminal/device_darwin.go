@@ -13,5 +13,5 @@ func (d device) discardInput() {
 	control(d.slave, func(fd int) { _ = unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, readQueue) })
 }
 
-// readerBlocked is always false: macOS does not tell, so a question is known only by its look.
+// readerBlocked is always false: macOS does not tell, so a question is known only by its text.
 func (d device) readerBlocked() bool { return false }

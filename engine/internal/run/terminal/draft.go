@@ -12,8 +12,8 @@ const maxDraft = MaxInput
 
 // Draft is what an agent has typed at the prompt and not yet entered.
 //
-// The engine edits that line itself, and the shell gets it only as a Job. Were the keys passed on, completion,
-// history search and the user's key bindings could make of them a command that nobody had judged.
+// The engine edits that line itself, and the shell gets it only as a Job. If the keys were passed on, completion,
+// history search and the user's key bindings could turn them into a command that nobody had judged.
 type Draft struct {
 	Text    string
 	By      string // the session that typed it

@@ -92,7 +92,7 @@ func (t *Terminal) noteDropped(typist string) {
 	}
 }
 
-// ReportDropped returns the error that tells a session that its unfinished line is gone, and takes it as told.
+// ReportDropped returns the error that tells a session that its unfinished line is gone, and counts it as told.
 func (t *Terminal) ReportDropped() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -10,7 +10,7 @@ import (
 // HookCommand is the one command of a door inside a sandbox.
 const HookCommand = "hook"
 
-// What a sandboxed program can take of the engine through its door.
+// How much of the engine a sandboxed program can use through its door.
 const (
 	maxInsideConnections = 128
 	maxInsideGreeting    = 1 << 20

@@ -23,7 +23,7 @@ const (
 	maxHookPaths = 256
 )
 
-// answerHook takes what a CLI says of its own work. The sandbox holds whatever it says or leaves out.
+// answerHook takes what a CLI says of its own work. The sandbox applies, whatever it says or leaves out.
 func (r *run) answerHook(ctx context.Context, params json.RawMessage) (any, error) {
 	var hook agentcli.Hook
 	if len(params) > maxHookSize || json.Unmarshal(params, &hook) != nil || len(hook.Paths) > maxHookPaths {

@@ -80,7 +80,8 @@ func (t *tools) claim(call *tool.Call, device android.Device) error {
 	return t.Layout.Claim(panel.ID, call.Session.ID)
 }
 
-// controllable is online for a call that will claim the device, so that the owner is not asked for nothing.
+// controllable is online for a call that will claim the device, so that the owner is not asked about a call that
+// would fail.
 func (t *tools) controllable(ctx context.Context, call *tool.Call, id string) (android.Device, error) {
 	device, err := t.online(ctx, call, id)
 	if err == nil {

@@ -163,7 +163,7 @@ func (t *tools) deviceManage() *tool.Tool {
 	})
 }
 
-// updateGrant keeps a session's grant in step with the virtual devices that it creates and deletes.
+// updateGrant keeps a session's grant in line with the virtual devices that it creates and deletes.
 func (t *tools) updateGrant(call *tool.Call, edit android.Edit) {
 	if edit.Action != android.Create && edit.Action != android.Delete {
 		return

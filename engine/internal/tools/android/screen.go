@@ -18,7 +18,7 @@ import (
 
 type viewer struct{ session, device string }
 
-// view is what a session has been shown of a device. The device's turn guards it.
+// view is what a session has been shown of a device. The device's screen lock guards it.
 type view struct {
 	call    *tool.Call
 	device  android.Device

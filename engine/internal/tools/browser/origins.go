@@ -12,7 +12,7 @@ func loadingScope(to origin.Origin) string { return "loading pages on " + to.Str
 // checkOrigin says why the session may not load an origin. If the owner could grant it, the gate asks them.
 func (t *tools) checkOrigin(call *tool.Call, to origin.Origin) error {
 	if s, err := t.Sessions.Get(call.Session.ID); err == nil {
-		s.WithdrawNeedlessAccess() // an earlier try may have come before the session's server listened
+		s.WithdrawGrantedAccess() // an earlier try may have come before the session's server listened
 	}
 	refusal := t.browsers.Check(t.sessionOf(call), to)
 	withAll := browser.Session{Origins: func() []string { return []string{"*"} }}

@@ -159,7 +159,7 @@ func fileOf(a artifact.Artifact) (browser.File, error) {
 	}
 	defer func() { _ = content.Close() }()
 	file := browser.File{Name: a.Name}
-	// Pages expect the type that a browser would give, which goes by the name.
+	// Pages expect the type that a browser would give, which depends on the name.
 	file.Type, _, _ = strings.Cut(cmp.Or(mime.TypeByExtension(filepath.Ext(a.Name)), a.MediaType), ";")
 	file.Data, err = io.ReadAll(content)
 	return file, err

@@ -110,7 +110,7 @@ type opening struct {
 	began       func()
 }
 
-// openPage returns a new page in a panel of its own, or nil if nothing came to be shown.
+// openPage returns a new page in a panel of its own, or nil if there is nothing to show.
 func (t *tools) openPage(ctx context.Context, o opening) (*browser.Page, browser.Observation, error) {
 	page, err := t.browsers.NewPage(o.session, t.retitle, func(page *browser.Page) { t.Layout.DropPanel(page.ID) })
 	if err != nil {

@@ -113,7 +113,7 @@ func (t *tools) sendAndWait(
 	return result, err
 }
 
-// turnResult reports a turn as far as it has come, if the caller still holds its conversation.
+// turnResult reports a turn as far as it has got, if the caller still holds its conversation.
 func turnResult(call *tool.Call, turn *chat.Turn) tool.Result {
 	fields := tool.Fields{"conversationId": turn.Outgoing.Conversation.ID, "turnId": turn.ID}
 	answers, err := turn.Answers()

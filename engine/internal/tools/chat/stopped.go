@@ -11,11 +11,11 @@ import (
 	"belay/engine/internal/tool"
 )
 
-// stopTimeout is how long a stopped call gets to end, so that the model can be told how far it came.
+// stopTimeout is how long a stopped call gets to end, so that the model can be told how far it got.
 const stopTimeout = 5 * time.Second
 
 // afterStop corrects the reply to a call during which the turn was stopped. The gate reports a cancelled
-// operation as ok, which a model would take to mean that the call was carried out.
+// operation as ok, which a model would read as saying that the call was carried out.
 func (m *model) afterStop(ctx context.Context, reply wire.Reply) wire.Reply {
 	var head struct {
 		OperationID string          `json:"operationId"`

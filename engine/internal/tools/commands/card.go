@@ -41,7 +41,7 @@ func (r *request) summary() string {
 	return "run " + clip.Line(line, maxSummary)
 }
 
-// details says how far a command is held, and shows what its argv does not. outside is why this program
+// details says how a command is confined, and shows what its argv does not. outside is why this program
 // cannot be sandboxed, and inside what it can do if it is.
 func (c *commands) details(r *request, plan *tool.Plan, outside, inside string) []hostproto.Detail {
 	isolation := "In the sandbox: " + inside + "."

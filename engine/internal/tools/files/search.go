@@ -172,13 +172,13 @@ func reportLines(call *tool.Call, found files.SearchResult, size int) tool.Resul
 }
 
 // hiddenHitCounts counts each session's searches that had hits in hidden files. Such a count confirms a guess at
-// what the file holds, and enough of them would spell it out.
+// what the file holds, and enough of them would reveal it.
 type hiddenHitCounts struct {
 	mu       sync.Mutex
 	reported map[string]int
 }
 
-// allow reports whether the session may still be told the count, be that zero or not.
+// allow reports whether the session may still be told the count, even if that is zero.
 func (g *hiddenHitCounts) allow(session tool.Session, hit bool) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -220,8 +220,8 @@ func (t tools) apply(ctx context.Context, in hostproto.UndoRequest) (out applied
 	return out, err
 }
 
-// ask words the request that an undo from the command line raises, since any program can run that.
-// The answer is void if these words are no longer the same, which the revision sees to.
+// ask returns the text of the request that an undo from the command line raises, since any program can run that.
+// The answer is void if these words are no longer the same, which the revision makes sure of.
 func (t tools) ask(in hostproto.UndoRequest) (string, []hostproto.Detail, error) {
 	_, plan, err := t.planned(t.Life, in)
 	if err == nil {

@@ -1,4 +1,4 @@
-// Package adb talks to the user's adb server over its socket. That saves a process a call, tells a lost
+// Package adb talks to the user's adb server over its socket. That saves one process for each call, tells a lost
 // device from a failed command, and never restarts a server of another version as the adb program would.
 package adb
 

@@ -178,7 +178,7 @@ func (v view) node(role string, bounds image.Rectangle, parent *Node) *Node {
 	return n
 }
 
-// quoted keeps an app's text on one line, so that it cannot pass for a node.
+// quoted keeps an app's text on one line, so that it cannot be mistaken for a node.
 func quoted(text string) string {
 	if len(text) > maxLabel {
 		text = clip.Head(text, maxLabel) + "…"

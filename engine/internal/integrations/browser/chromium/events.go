@@ -51,7 +51,7 @@ func (v *view) handle(m message) {
 		on(m, input.DragIntercepted, func(e input.EventDragIntercepted) { v.swapDragged(e.Data) })
 	case "Log":
 		on(m, log.EntryAdded, func(e log.EventEntryAdded) {
-			// What the browser itself objects to, such as CORS and content policy.
+			// What the browser itself refuses, such as CORS and content policy.
 			if e.Entry.Level == log.EntryLevelError && e.Entry.Source != log.EntrySourceNetwork {
 				v.watch(driver.Event{Kind: driver.Log, Type: "error", Text: e.Entry.Text})
 			}

@@ -19,7 +19,7 @@ import (
 	"belay/engine/internal/integrations/browser/script"
 )
 
-// document is the isolated world of one frame's present document.
+// document is the isolated world of one frame's current document.
 type document struct {
 	line   // the view's, or that of a frame in a process of its own
 	world  string

@@ -32,7 +32,7 @@ var disabledFeatures = []string{
 func arguments(dir string) []string {
 	args := []string{
 		"--headless", "--remote-debugging-pipe", "--user-data-dir=" + dir, "--no-startup-window", "--no-first-run",
-		// Nothing goes round the proxy: no name is looked up here, and nothing is sent over UDP.
+		// Nothing bypasses the proxy: no name is looked up here, and nothing is sent over UDP.
 		"--proxy-server=" + noProxy, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-quic",
 		"--webrtc-ip-handling-policy=disable_non_proxied_udp",
 		"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", // the same, as the headless shell names it
@@ -45,7 +45,7 @@ func arguments(dir string) []string {
 		"--disable-smooth-scrolling",
 		"--password-store=basic", "--use-mock-keychain", "--deny-permission-prompts", "--mute-audio",
 		"--hide-scrollbars",
-		// A development server has a certificate of its own making, and nobody can come between it and the browser.
+		// A development server has a self-signed certificate, and nobody can come between it and the browser.
 		"--allow-insecure-localhost",
 	}
 	if os.Geteuid() == 0 {

@@ -106,7 +106,7 @@ func (p *Profile) prepare(ctx context.Context) error {
 	return err
 }
 
-// SetFence has every document, and every request to a closed port, wait for judge.
+// SetFence has every document, and every request to a closed port, wait for decideRequest.
 func (p *Profile) SetFence(ctx context.Context) error {
 	patterns := []*fetch.RequestPattern{{URLPattern: "*", ResourceType: network.ResourceTypeDocument}}
 	for _, port := range p.fence.ClosedPorts() {

@@ -98,7 +98,7 @@ func (o Origin) String() string {
 	return strings.TrimSuffix(address, ":"+strconv.Itoa(usualPort(o.Scheme)))
 }
 
-// Loopback reports whether the origin is plainly on this machine. Any other name for it counts as outside.
+// Loopback reports whether the origin is clearly on this machine. Any other name for it counts as outside.
 func (o Origin) Loopback() bool {
 	ip, err := netip.ParseAddr(o.Host)
 	return err == nil && ip.IsLoopback() || o.Host == "localhost" || strings.HasSuffix(o.Host, ".localhost")

@@ -4,7 +4,7 @@ package exchange
 
 import "encoding/json"
 
-// Program is the name of the executable, which stands beside belay.
+// Program is the name of the executable, which is beside belay.
 const Program = "belay-chat"
 
 // The wire formats.

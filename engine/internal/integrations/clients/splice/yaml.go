@@ -120,7 +120,7 @@ func (yamlFormat) insertions(text string, s Slot, entry Table) iter.Seq[string] 
 		if key != nil {
 			end = endOfBlock(text, offsetOf(text, key))
 		}
-		// The end is no place if the last value is text that would gain a line break, or the document is closed.
+		// The end cannot be used if the last value is text that would gain a line break, or the document is closed.
 		edits = append(edits, insertLines(text, end, block),
 			insertLines(text, startOfLine(text, offsetOf(text, first)), block))
 	}
@@ -194,7 +194,7 @@ func yamlBlock(table Table, indent int) string {
 	return out.String()
 }
 
-// yamlFlow returns a table's members as they stand between braces.
+// yamlFlow returns a table's members as they are written between braces.
 func yamlFlow(table Table) string {
 	return strings.TrimSuffix(strings.TrimPrefix(yamlText(yamlNode(table, yaml.FlowStyle)), "{"), "}\n")
 }

@@ -90,7 +90,7 @@ func (s *Store) Put(r io.Reader) (hash Hash, size int64, err error) {
 	return hash, size, s.add(hash, true, append(make([]byte, headerSize), list...))
 }
 
-// reuse reports whether a content is stored, and saves it from a sweep that is under way.
+// reuse reports whether a content is stored, and protects it from a sweep that is running.
 func (s *Store) reuse(hash Hash) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
