@@ -162,6 +162,16 @@ func (t *Terminal) unmute() (aside []byte) {
 	return aside
 }
 
+// promptDelay holds the shell back after a command, so that the command's result is sent first. On a busy machine,
+// drawing the prompt would otherwise take the processor from that.
+const promptDelay = time.Millisecond
+
+// answer is what the shell waits for after a mark.
+type answer struct {
+	text  string
+	delay time.Duration
+}
+
 // marked acts on a mark, and answers it.
 func (t *Terminal) marked(mark string) {
 	fields := strings.SplitN(mark, ";", 4)
@@ -175,18 +185,22 @@ func (t *Terminal) marked(mark string) {
 	defer t.typing.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var answer string
+	var line string
+	var delay time.Duration
 	switch kind {
 	case "hello":
 		t.unmute()
 	case "begin":
-		answer = t.begin()
+		line = t.begin()
 	case "prompt":
+		if t.running() && t.command.begun {
+			delay = promptDelay
+		}
 		t.prompt(status, dir)
 	}
 	t.notify()
 	select {
-	case t.answers <- t.mark[len(markStart):] + count + ";" + answer + "\x00":
+	case t.answers <- answer{t.mark[len(markStart):] + count + ";" + line + "\x00", delay}:
 	default: // the shell waits for each answer, so these marks are not its own
 	}
 }

@@ -12,7 +12,7 @@ const testMark = markStart + "SECRET;"
 
 // scanned gives pieces of output to a terminal that has no shell, as its reader would.
 func scanned(pieces ...string) (t *Terminal, raw string) {
-	t = &Terminal{mark: testMark, answers: make(chan string, 64), text: output.New(0), cols: 20, rows: 4}
+	t = &Terminal{mark: testMark, answers: make(chan answer, 64), text: output.New(0), cols: 20, rows: 4}
 	defer t.screen.release()
 	var held string
 	for _, piece := range pieces {
@@ -26,7 +26,7 @@ func TestAMarkIsFoundHoweverItIsSplit(t *testing.T) {
 	for at := range len(stream) {
 		term, raw := scanned(stream[:at], stream[at:])
 		if raw != "a\x1b[1mb\x1b_other\x1b\\"+toFullScreen+"c" || term.dir != "/x;\ny" || !term.modes.fullScreen ||
-			<-term.answers != "SECRET;7;\x00" {
+			(<-term.answers).text != "SECRET;7;\x00" {
 			t.Errorf("split at %d: the log is %q and the folder %q", at, raw, term.dir)
 		}
 	}

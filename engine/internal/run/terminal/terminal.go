@@ -35,7 +35,7 @@ type Terminal struct {
 	device  device
 	process Process
 	mark    string        // how the shell's marks start
-	answers chan string   // to the shell's marks
+	answers chan answer   // to the shell's marks
 	exited  chan struct{} // closed once the shell has gone and its output is in
 
 	// typing is held while input is written, and while a command's end discards what is left of it.
@@ -77,7 +77,7 @@ type Terminal struct {
 func Open(o Options) (_ *Terminal, err error) {
 	secret := rand.Text()
 	t := &Terminal{
-		shell: o.Shell, mark: markStart + secret + ";", answers: make(chan string, 64), exited: make(chan struct{}),
+		shell: o.Shell, mark: markStart + secret + ";", answers: make(chan answer, 64), exited: make(chan struct{}),
 		text: output.New(keptText), cols: defaultCols, rows: defaultRows, muted: true, dir: o.Dir,
 	}
 	var tty *os.File
@@ -119,7 +119,8 @@ func (t *Terminal) live(answers *os.File) {
 	reader.Go(t.read)
 	writer.Go(func() {
 		for answer := range t.answers {
-			_, _ = answers.WriteString(answer) // only a shell that has gone does not read it
+			time.Sleep(answer.delay)
+			_, _ = answers.WriteString(answer.text) // only a shell that has gone does not read it
 		}
 	})
 	code, ended := t.process.Wait()
