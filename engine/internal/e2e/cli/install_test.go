@@ -19,6 +19,7 @@ import (
 
 func runMake(t *testing.T, args ...string) {
 	t.Helper()
+	rig.NotQuick(t, "it builds a release")
 	cmd := exec.Command(rig.Need(t, "make"), append(args, "VERSION=v9.8.7")...)
 	cmd.Dir = rig.Checkout(t)
 	if out, err := cmd.CombinedOutput(); err != nil {

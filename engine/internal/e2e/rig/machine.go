@@ -43,6 +43,10 @@ func NotQuick(t testing.TB, why string) {
 	}
 }
 
+// skipTestCache makes a package's tests run each time. Go's test cache cannot see what another program reads, such as the
+// source that go build reads. It does see the variables that a test reads, and make test-quick changes this one.
+func skipTestCache() { _ = os.Getenv("BELAY_TEST_RUN") }
+
 // Need returns the path of a program, and skips the test if it is missing.
 func Need(t testing.TB, program string) string {
 	t.Helper()
@@ -105,6 +109,7 @@ func Scratch(t testing.TB) string {
 // Checkout returns the root of the repository.
 func Checkout(t testing.TB) string {
 	t.Helper()
+	skipTestCache()
 	root, err := checkout()
 	Must(t, err)
 	return root
@@ -126,6 +131,7 @@ func Binary(t testing.TB) string {
 // Build builds a command of cmd/ once, beside the others, with the race detector if the test has it.
 func Build(t testing.TB, name string) string {
 	t.Helper()
+	skipTestCache()
 	once, _ := built.LoadOrStore(name, sync.OnceValues(func() (string, error) { return build(name) }))
 	path, err := once.(func() (string, error))()
 	Must(t, err)
