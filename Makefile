@@ -36,7 +36,7 @@ SLOW_PACKAGES = /e2e/(android|bar|bench|chat|ui)$$|/tools/(android|browser)$$
 # Go's test cache leaves out a package that has not changed, unless its tests use the built program.
 # Most tests wait for other processes, so more packages run at once than there are cores.
 test-quick: need-build
-	BELAY_NO_SKIPS= BELAY_TEST_RUN=$$(date +%s) go run -trimpath ./cmd/testreport -trimpath -short -vet=off -p 6 \
+	BELAY_NO_SKIPS= BELAY_TEST_RUN=$$(date +%s).$$$$ go run -trimpath ./cmd/testreport -trimpath -short -vet=off -p 6 \
 		$(TEST_FLAGS) $$(go list ./... | grep -Ev '$(SLOW_PACKAGES)')
 
 .build/golangci-lint:

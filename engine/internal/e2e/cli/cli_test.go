@@ -34,6 +34,7 @@ func start(r *rig.Rig, args ...string) func(code int, wants ...string) string {
 }
 
 func TestWithNoEngineRunning(t *testing.T) {
+	rig.NotQuick(t, "it starts many engines")
 	r := rig.Prepare(t)
 	var config struct {
 		MCPServers map[string]hostproto.Registration

@@ -23,6 +23,7 @@ func filesBelow(folder string) (names []string) {
 }
 
 func TestDamageIsNamedAndWhatIsLeftIsKept(t *testing.T) {
+	rig.NotQuick(t, "it starts many engines")
 	rewrite := func(change func([]byte) []byte) func(string) error {
 		return func(path string) error {
 			data, err := os.ReadFile(path)

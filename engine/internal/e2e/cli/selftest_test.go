@@ -27,6 +27,7 @@ func TestTheSelfTestPassesAndLeavesNothing(t *testing.T) {
 }
 
 func TestEachProbeOfTheSandboxFailsWithoutIt(t *testing.T) {
+	rig.NotQuick(t, "it runs the whole self-test")
 	rig.Need(t, "curl")
 	if runtime.GOOS == "linux" {
 		rig.Need(t, "bwrap")

@@ -32,6 +32,7 @@ func answerAccess(r *rig.Rig, answer rig.Args) {
 }
 
 func TestWhatIsTakenAwayStopsAtOnce(t *testing.T) {
+	rig.NotQuick(t, "it starts many engines")
 	switchOff := func(name string) func(*rig.Rig) {
 		return func(r *rig.Rig) { r.Rule("switch.set", rig.Args{"name": name, "on": false}) }
 	}

@@ -94,6 +94,7 @@ func statusCall(id int, arguments string) wire.Frame {
 }
 
 func TestSessionsAreLimited(t *testing.T) {
+	rig.NotQuick(t, "it fills a limit")
 	r := rig.New(t)
 	reg := r.Register("observe")
 	var last *wire.Conn
@@ -122,6 +123,7 @@ func TestCallsUnderWayAreLimited(t *testing.T) {
 }
 
 func TestWaitingOperationsAndRequestsAreLimited(t *testing.T) {
+	rig.NotQuick(t, "it fills a limit")
 	r := rig.New(t)
 	late, write := r.Agent("develop", "ask"), args{"path": "a", "text": "new", "waitMs": 0}
 	for range request.MaxWaiting / operation.MaxActive {

@@ -92,6 +92,7 @@ func TestAWaitingCallReportsProgress(t *testing.T) {
 }
 
 func TestHugeArgumentsAreRefusedAndTheConnectionLives(t *testing.T) {
+	rig.NotQuick(t, "it fills a limit")
 	a := rig.New(t).Agent("develop", "auto")
 	a.Call("files_write", args{"path": "a", "text": strings.Repeat("x", tool.MaxArguments)}).Refused("LIMIT_EXCEEDED")
 	a.Call("files_write", args{"path": "a", "text": strings.Repeat("x", 3*tool.MaxArguments)}).Refused("LIMIT_EXCEEDED")

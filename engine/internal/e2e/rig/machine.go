@@ -43,9 +43,9 @@ func NotQuick(t testing.TB, why string) {
 	}
 }
 
-// skipTestCache makes a package's tests run each time. Go's test cache cannot see what another program reads, such as the
-// source that go build reads. It does see the variables that a test reads, and make test-quick changes this one.
-func skipTestCache() { _ = os.Getenv("BELAY_TEST_RUN") }
+// runID is another one for each make test-quick, and else empty. Reading it also keeps a test out of Go's test cache,
+// which sees the variables that a test reads, but not the source that go build reads for it.
+func runID() string { return os.Getenv("BELAY_TEST_RUN") }
 
 // Need returns the path of a program, and skips the test if it is missing.
 func Need(t testing.TB, program string) string {
@@ -109,7 +109,7 @@ func Scratch(t testing.TB) string {
 // Checkout returns the root of the repository.
 func Checkout(t testing.TB) string {
 	t.Helper()
-	skipTestCache()
+	runID()
 	root, err := checkout()
 	Must(t, err)
 	return root
@@ -131,7 +131,6 @@ func Binary(t testing.TB) string {
 // Build builds a command of cmd/ once, beside the others, with the race detector if the test has it.
 func Build(t testing.TB, name string) string {
 	t.Helper()
-	skipTestCache()
 	once, _ := built.LoadOrStore(name, sync.OnceValues(func() (string, error) { return build(name) }))
 	path, err := once.(func() (string, error))()
 	Must(t, err)
@@ -166,11 +165,15 @@ func build(name string) (string, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return "", err
 	}
+	program := filepath.Join(dir, name)
+	if builtBy, _ := os.ReadFile(program + ".run"); runID() != "" && string(builtBy) == runID() {
+		return program, nil
+	}
 	cmd := exec.Command("go", append(args, "-o", dir, "./cmd/"+name)...)
 	cmd.Dir = root
 	cmd.Env = append(os.Environ(), "CGO_ENABLED="+cgo)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
-	return filepath.Join(dir, name), nil
+	return program, os.WriteFile(program+".run", []byte(runID()), 0o644)
 }

@@ -51,6 +51,7 @@ func (s *scripted) expect(got string, want string) {
 }
 
 func TestEachPromptIsAStepAndWhatIsSavedBetweenThemStays(t *testing.T) {
+	rig.NotQuick(t, "it waits for slow commands")
 	r := rig.New(t)
 	s := script(r)
 	s.hook("SessionStart", "")()

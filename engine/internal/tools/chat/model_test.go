@@ -167,6 +167,7 @@ func TestAPictureReachesTheModelInItsTurnOnly(t *testing.T) {
 }
 
 func TestATurnHasSoManySteps(t *testing.T) {
+	rig.NotQuick(t, "it fills a limit")
 	d := newDesk(t, exchange.OpenAI)
 	d.Rule("yolo.set", rig.Args{"on": true})
 	d.send("Loop", slices.Repeat([]chattest.Answer{chattest.Calls("workspace_list", "{}")}, chat.MaxAnswers)...)

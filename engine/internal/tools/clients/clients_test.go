@@ -60,6 +60,7 @@ func launch(r *rig.Rig, config string) *rig.Agent {
 }
 
 func TestEveryClientIsAddedAndRemoved(t *testing.T) {
+	rig.NotQuick(t, "it tries every client")
 	r := installed(t)
 	all := rig.Get[hostproto.Clients](r, "clients.status", nil).Clients
 	if len(all) != 15 {

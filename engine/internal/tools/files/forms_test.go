@@ -95,6 +95,7 @@ func TestPagesOfALargeFileWithTokensAddUp(t *testing.T) {
 }
 
 func TestContextBetweenLongLines(t *testing.T) {
+	rig.NotQuick(t, "it searches large files")
 	r := rig.New(t)
 	agent := r.Agent("develop", "auto")
 	var rows strings.Builder

@@ -104,6 +104,7 @@ func TestTheLoginProfileSuppliesThePath(t *testing.T) {
 }
 
 func TestEveryReplyHasItsOwnOutput(t *testing.T) {
+	rig.NotQuick(t, "it waits for slow commands")
 	d := newDesk(t, "auto")
 	var replies []func() rig.Reply
 	for i := range 50 {
@@ -162,6 +163,7 @@ func TestAFloodIsBounded(t *testing.T) {
 }
 
 func TestCancellingStopsTheCommand(t *testing.T) {
+	rig.NotQuick(t, "it waits for slow commands")
 	d := newDesk(t, "auto")
 	marker := fmt.Sprintf("sleep 501.%d", os.Getpid())
 	ctx, cancel := context.WithCancel(t.Context())
