@@ -10,8 +10,10 @@ import (
 	"belay/engine/internal/tool"
 )
 
-// maxNamed is how many paths or addresses of one kind a result names.
-const maxNamed = 20
+const (
+	maxNamed      = 20 // how many paths or addresses of one kind a result names
+	maxNamedAgain = 3  // how many secrets it names if the session knows of them, and nothing has gone wrong
+)
 
 // happened is what the sandbox has done to a command.
 type happened struct {
@@ -19,6 +21,8 @@ type happened struct {
 	unproxied                     []string
 	refused                       []proxy.Refusal
 	toldWithheld                  bool
+	lines                         int // how many commands a shell has been given, this one included
+	lineEnded                     bool
 }
 
 // Report is what the sandbox has kept from a command. Paths in the workspace are relative to it.
@@ -100,7 +104,7 @@ func (p *Process) NextCommand(text string) error {
 	}
 	masked := p.view.flushAndCheck()
 	p.commandEnded()
-	p.record(func(h *happened) { *h = happened{} })
+	p.record(func(h *happened) { *h = happened{lines: h.lines + 1} })
 	if p.link != nil {
 		p.link.NextCommand()
 		p.link.SetCommand(clip.Line(text, maxCommandText))
@@ -117,6 +121,7 @@ func (p *Process) EndCommand() {
 		p.view.flush()
 		p.view.afterCommand(p)
 		p.commandEnded()
+		p.record(func(h *happened) { h.lineEnded = true })
 	}
 }
 
@@ -169,15 +174,17 @@ func (p *Process) AddReport(fields tool.Fields, output string, failed bool) {
 		return
 	}
 	r := p.Report()
-	// A program can do without a secret and say nothing, so the list is given whenever it is news to the session.
-	matters := p.isNews(r.Withheld) || containsAny(strings.ToLower(output), deniedSigns)
-	if matters || failed {
-		if len(r.Withheld) > 0 {
-			fields["withheld"] = r.Withheld[:min(len(r.Withheld), maxNamed)]
-		}
-		if len(r.Withheld) > maxNamed {
-			fields["moreWithheld"] = len(r.Withheld) - maxNamed
-		}
+	matters := p.isNews(r.Withheld) || p.runsOnOrIsFirstLine() || containsAny(strings.ToLower(output), deniedSigns)
+	// A program can look for a secret, do without it and say nothing. So each result names the workspace's, in short.
+	withheld, limit := r.Withheld, maxNamed
+	if !matters && !failed {
+		withheld, limit = p.names(p.view.currentMasks().Withheld), maxNamedAgain
+	}
+	if len(withheld) > 0 {
+		fields["withheld"] = withheld[:min(len(withheld), limit)]
+	}
+	if len(withheld) > limit {
+		fields["moreWithheld"] = len(withheld) - limit
 	}
 	if !matters {
 		r.Withheld = nil // the session has had the hint
@@ -192,6 +199,13 @@ func (p *Process) AddReport(fields tool.Fields, output string, failed bool) {
 	if hint := p.hint(&r, output, failed); hint != "" {
 		fields["hint"] = hint
 	}
+}
+
+// runsOnOrIsFirstLine reports whether a command is left running, as a server is, or is the first of a new shell.
+func (p *Process) runsOnOrIsFirstLine() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.happened.lines == 1 || !p.happened.lineEnded && !p.hasEnded()
 }
 
 // isNews reports whether the session had not been told of these secrets before this command.

@@ -141,7 +141,11 @@ func TestATerminalLearnsOfNewSecretsAndKeepsNoGivenPath(t *testing.T) {
 	}
 	waiting := run("cat "+data+"/a", "read", []string{data})
 	r.Answer("once")
-	body(t, waiting().OK("exitCode", 0, "shellExited", true), "FACTS")
+	alone := waiting().OK("exitCode", 0, "shellExited", true)
+	body(t, alone, "FACTS")
+	if hint := alone.Text("hint"); !strings.Contains(hint, "no variable from earlier lines") {
+		t.Errorf("the hint is %q", hint)
+	}
 	run("cat "+data+"/a")().OK("exitCode", 1, "terminalId", id)
 
 	r.Rule("path.allow", rig.Args{"path": data})

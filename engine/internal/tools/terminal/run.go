@@ -168,9 +168,6 @@ func (ts *terminals) runAlone(
 	result, err := ts.follow(ctx, o.call, run, r, until)
 	if err == nil {
 		result.Fields["shellExited"] = true
-		hint, _ := result.Fields["hint"].(string)
-		result.Fields["hint"] = strings.TrimSpace(hint + " Because of its extra paths it ran in a new shell, " +
-			"which has ended with its variables and background jobs.")
 	}
 	return result, err
 }
@@ -187,7 +184,7 @@ func (ts *terminals) follow(
 		if r.State().FullScreen {
 			r.showScreen(&result)
 		}
-		r.process.AddReport(result.Fields, result.Body, false)
+		r.addReport(result.Fields, result.Body, false)
 		addReason(result.Fields, terminal.Deadline)
 		if why := yielded.Swap(nil); why != nil {
 			addReason(result.Fields, *why)
@@ -240,7 +237,19 @@ func (ts *terminals) addOutcome(call *tool.Call, p *panel, o terminal.Outcome, f
 	} else if dir := call.Name(p.State().Dir); dir != "." {
 		fields["cwd"] = dir
 	}
-	p.process.AddReport(fields, o.Output.Text, o.ExitCode != 0)
+	p.addReport(fields, o.Output.Text, o.ExitCode != 0)
+}
+
+// addReport adds what the sandbox has kept from a command. A line with further paths is kept from other terminals'
+// variables too: with PATH or LD_PRELOAD, an earlier line could make it do more there than the owner approved.
+func (p *panel) addReport(fields tool.Fields, output string, failed bool) {
+	p.process.AddReport(fields, output, failed)
+	if p.single && !p.unisolated {
+		hint, _ := fields["hint"].(string)
+		fields["hint"] = strings.TrimSpace(hint + " With read or write, a line runs in a new shell that ends with it. " +
+			"That shell has the working folder, but no variable from earlier lines: put any export or " +
+			"source .venv/bin/activate in the line itself.")
+	}
 }
 
 // abandon stops a command that its session no longer wants, with stronger signals each time, and reports whether it
