@@ -113,6 +113,9 @@ func (r *Rules) SensitivePatterns() []string {
 
 // RunsByItself reports whether something executes the file at an absolute path without being asked.
 func (b *CompiledRules) RunsByItself(s *Subject, path string) bool {
+	if s.Disk != nil && s.Disk.RunByGit(path) {
+		return true
+	}
 	// Agent CLIs keep whole checkouts under their config folders, as in .claude/worktrees/NAME.
 	if rel, ok := paths.Below(s.Folder, path); ok && strings.Contains(s.Folder, "/worktrees/") &&
 		!strings.Contains(s.Folder, ".git/") {

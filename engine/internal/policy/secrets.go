@@ -17,9 +17,11 @@ const maxNamesSeen = 500
 
 // Disk answers what a path alone does not say. It keeps the decisions themselves free of the file system.
 type Disk interface {
-	Ignored(path string) bool // by Git
+	Ignored(path string) bool  // by Git
+	RunByGit(path string) bool // it is a hook or a setting under a name of the repository's choosing
 	Exists(path string) bool
 	Names(folder string, limit int) []string
+	HardLinks(path, folder string) []string // a file's names in a folder, if it has several
 }
 
 // secretPatterns are the sensitive patterns, sorted by the exceptions that they have.
@@ -71,10 +73,18 @@ func (s secretPatterns) with(own []SensitivePattern) secretPatterns {
 //   - for the built-in names only: templates, and source code that Git does not ignore.
 //
 // All that is in a secret folder is secret. So a folder such as src/credentials that holds source code is none, and
-// each file in it is judged by itself. The disk is asked only about a path that matches a pattern.
+// each file in it is judged by itself. A hard link to a secret of the workspace is a secret too.
 func (b *CompiledRules) IsSensitive(s *Subject, path string) bool {
 	namesLeft := maxNamesSeen
-	return b.isSecret(s, path, &namesLeft)
+	if b.isSecret(s, path, &namesLeft) {
+		return true
+	}
+	if s.Disk == nil || s.Folder == "" {
+		return false
+	}
+	return slices.ContainsFunc(s.Disk.HardLinks(path, s.Folder), func(name string) bool {
+		return b.isSecret(s, name, &namesLeft)
+	})
 }
 
 func (b *CompiledRules) isSecret(s *Subject, path string, namesLeft *int) bool {

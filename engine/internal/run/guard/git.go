@@ -11,6 +11,7 @@ import (
 
 	"belay/engine/internal/base/gitconfig"
 	"belay/engine/internal/base/paths"
+	"belay/engine/internal/base/worktree"
 )
 
 const maxGitFile = 256 << 10
@@ -35,16 +36,25 @@ func (b *maskBuilder) guardGit(path string) {
 	if paths.Fold(filepath.Base(path)) == "head" {
 		dir = filepath.Dir(path)
 	}
+	if !isGitFolder(dir) {
+		return
+	}
+	beingMade := b.watching.repositories[dir] != 0 || b.watching.suspects(dir) && !b.isOwnersRepository(dir)
+	// If a command made it and it starts nothing, the next can change or delete it, and is checked in turn.
+	harmless := !beingMade && b.isOwnRepository(dir) && len(b.unsafeParts(dir, true)) == 0
+	if !beingMade && !harmless && filepath.Base(dir) == ".git" {
+		for _, program := range worktree.GitPrograms(filepath.Dir(dir)) {
+			b.lockUnless(t.Write, program)
+		}
+	}
 	switch {
-	case !isGitFolder(dir):
 	case t.GitHidden && isFolder(dir):
 		b.Hidden[dir] = true
 	case t.GitLocked:
 		b.lock(dir)
-	case b.watching.repositories[dir] != 0 || b.watching.suspects(dir) && !b.isOwnersRepository(dir):
-		b.postponed = true // a running command is making it
-	case b.isOwnRepository(dir) && len(b.unsafeParts(dir, true)) == 0:
-		// A command made it, and it starts nothing. So the next can change or delete it, and is checked in turn.
+	case beingMade:
+		b.postponed = true
+	case harmless:
 	case !isFolder(dir):
 		if !b.approvedToRun(dir) {
 			b.Locked[dir] = true
@@ -180,7 +190,8 @@ func (g *Guard) leadsInside(file, target string, finished bool) bool {
 	}
 	dir := fromFolder(filepath.Dir(file), target)
 	x := g.indexOf(dir)
-	return x != nil && paths.RealOf(dir) == dir && (!finished || isGitFolder(dir))
+	return x != nil && (!g.isUnguarded(dir) || g.isUnguarded(file)) && paths.RealOf(dir) == dir &&
+		(!finished || isGitFolder(dir))
 }
 
 func fromFolder(dir, path string) string {

@@ -23,6 +23,7 @@ type Terms struct {
 
 	Writable, Readable []string // the folders to search; no folder is in another of its list
 	GitFolders         []string // writable Git folders that are in none of Writable
+	OtherWritable      []string // what commands can write besides, such as caches
 	Home               string   // the owner's
 	// Visible reports whether a command could see a path, were it not for the guard.
 	Visible func(path string) bool
@@ -38,19 +39,21 @@ type Terms struct {
 
 // Guard guards the files of one view of a sandbox.
 type Guard struct {
-	terms   Terms
-	all     *Indexes
-	indexes []*index
-	running atomic.Int32
-	changed chan struct{}
+	terms    Terms
+	all      *Indexes
+	indexes  []*index
+	approved []string // of terms.Write, those that run by themselves
+	running  atomic.Int32
+	changed  chan struct{}
 
-	mu         sync.Mutex
-	masks      *Masks
-	found      map[string]glob.Tags // what masks was made from
-	generation int
-	postponed  bool // masks lacks something that the next command's must have
-	outside    []outsideBlock
-	watching   watching
+	mu          sync.Mutex
+	masks       *Masks
+	found       map[string]glob.Tags // what masks was made from
+	generation  int
+	postponed   bool // masks lacks something that the next command's must have
+	outside     []outsideBlock
+	watching    watching
+	secretNames map[string]linkState // as they were when masks was made
 }
 
 // New returns a guard. It reads no folder until Masks is called.
@@ -60,6 +63,11 @@ func (all *Indexes) New(t Terms) *Guard {
 	for _, root := range slices.Concat(t.Writable, t.GitFolders, t.Readable) {
 		if wanted := t.patternsFor(root); len(wanted) > 0 {
 			g.indexes = append(g.indexes, all.open(g, root, wanted))
+		}
+	}
+	for _, path := range t.Write {
+		if t.Rules.RunsByItself(t.Subject, path) {
+			g.approved = append(g.approved, path)
 		}
 	}
 	g.outside = t.blocksOutside()

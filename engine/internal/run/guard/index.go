@@ -60,6 +60,7 @@ type Indexes struct {
 type index struct {
 	key     [sha256.Size]byte
 	root    string
+	wanted  patterns
 	matcher glob.Matcher
 	changes *treewatch.Reader
 	closed  chan struct{}
@@ -70,6 +71,18 @@ type index struct {
 	generation int                  // grows with each change that can alter a mask
 	// ownRepositories are the Git folders that commands have made.
 	ownRepositories map[string]bool
+	ownLinks        map[string]string // what they point to, by their paths. See rememberLink.
+
+	searching sync.Mutex
+	names     map[linkState][]string // under searching. See namesOf.
+}
+
+func newIndex(root string, wanted patterns) *index {
+	x := &index{root: root, wanted: wanted, closed: make(chan struct{}), ownRepositories: map[string]bool{}}
+	for tag, globs := range wanted {
+		x.matcher.Add(tag, globs...)
+	}
+	return x
 }
 
 func (all *Indexes) open(g *Guard, root string, wanted patterns) *index {
@@ -78,13 +91,8 @@ func (all *Indexes) open(g *Guard, root string, wanted patterns) *index {
 	defer all.mu.Unlock()
 	x := all.byKey[key]
 	if x == nil {
-		x = &index{
-			key: key, root: root, changes: treewatch.Open(root), closed: make(chan struct{}),
-			ownRepositories: map[string]bool{},
-		}
-		for tag, globs := range wanted {
-			x.matcher.Add(tag, globs...)
-		}
+		x = newIndex(root, wanted)
+		x.key, x.changes = key, treewatch.Open(root)
 		if all.byKey == nil {
 			all.byKey = map[[sha256.Size]byte]*index{}
 		}
@@ -145,7 +153,8 @@ func (x *index) catchUp() int {
 	matters, replaced := false, map[string]bool{}
 	for _, change := range changes {
 		path := filepath.Join(x.root, change.Path)
-		matters = matters || x.holds(path) || slices.Contains(decisive, filepath.Base(path))
+		matters = matters || x.holds(path) || slices.Contains(decisive, filepath.Base(path)) ||
+			strings.Contains(path, "/.git/hooks/")
 		if change.Below {
 			replaced[path] = true
 		} else {

@@ -37,7 +37,7 @@ func (g *Guard) Masks(newCommand bool, flush func()) (*Masks, error) {
 		generation += x.catchUp()
 	}
 	g.mu.Lock()
-	mustLookAgain := newCommand && (g.postponed || len(g.outside) > 0)
+	mustLookAgain := newCommand && (g.postponed || len(g.outside) > 0 || g.linksChanged())
 	current := g.masks != nil && generation == g.generation && !mustLookAgain
 	masks := g.masks
 	g.mu.Unlock()
@@ -63,6 +63,7 @@ func (g *Guard) Masks(newCommand bool, flush func()) (*Masks, error) {
 	for path, tags := range found {
 		b.add(path, tags)
 	}
+	b.hideOtherNames()
 	b.keepGitLocks()
 	b.dropCovered()
 	if count := len(b.Hidden) + len(b.Locked); count > maxMasks {
@@ -80,7 +81,8 @@ func (g *Guard) Masks(newCommand bool, flush func()) (*Masks, error) {
 type maskBuilder struct {
 	*Guard
 	Masks
-	newCommand bool
+	newCommand  bool
+	secretFiles []string // each file that is withheld, also in a folder that is hidden as a whole
 }
 
 func (b *maskBuilder) add(path string, tags glob.Tags) {
@@ -103,17 +105,25 @@ func (b *maskBuilder) add(path string, tags glob.Tags) {
 	}
 	if tags&runsByItself != 0 {
 		b.lockUnless(t.Write, path)
+		for _, link := range worktree.LinksToFiles(path) {
+			b.lockUnless(t.Write, link)
+		}
 	}
 	if tags&gitPart != 0 {
 		b.guardGit(path)
 	}
 }
 
-// lock locks a path, and what it leads to.
+// lock locks a path, what it leads to, and the links in between.
 func (b *maskBuilder) lock(path string) {
 	b.Locked[path] = true
 	if real := paths.RealOf(path); real != path && !paths.Inside(real, path) {
 		b.Locked[real] = true
+		for _, link := range linksOnWay(path) {
+			if b.indexOf(link) != nil {
+				b.Locked[link] = true
+			}
+		}
 	}
 }
 
@@ -133,9 +143,7 @@ func (b *maskBuilder) lockUnless(approved []string, path string) {
 
 // approvedToRun reports whether the owner approved writing a path, knowing that it runs by itself.
 func (g *Guard) approvedToRun(path string) bool {
-	return slices.ContainsFunc(g.terms.Write, func(approved string) bool {
-		return paths.Inside(approved, path) && g.terms.Rules.RunsByItself(g.terms.Subject, approved)
-	})
+	return paths.InsideAny(g.approved, path)
 }
 
 // secretsAt returns what must be hidden at and below a path with the name of a secret. With whole, that is all of it.
@@ -146,6 +154,7 @@ func (b *maskBuilder) secretsAt(path string) (hidden []string, whole bool) {
 	}
 	if !info.IsDir() {
 		if b.isWithheld(path) {
+			b.secretFiles = append(b.secretFiles, path)
 			return []string{path}, true
 		}
 		b.Spared = append(b.Spared, path)
@@ -178,10 +187,7 @@ func (b *maskBuilder) isWithheld(path string) bool {
 		b.postponed = true
 		return false
 	}
-	return !slices.ContainsFunc(slices.Concat(t.Read, t.Write), func(approved string) bool {
-		return approved == paths.RealOf(path) ||
-			paths.Inside(approved, path) && t.Rules.IsSensitive(t.Subject, approved)
-	})
+	return !slices.Contains(slices.Concat(t.Read, t.Write), paths.RealOf(path)) && !b.approvedAsSecret(path)
 }
 
 // withhold hides a secret. Of a link it hides the target, if that is a file: a command can point one anywhere.

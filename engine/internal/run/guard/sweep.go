@@ -22,6 +22,7 @@ type watching struct {
 	made, moved  map[string]naming
 	madeSecrets  map[string]bool
 	repositories map[string]int // new ones, which are checked after each change until this command has ended
+	lastWriter   int            // the command that wrote last since the last sweep, or 0
 }
 
 // naming says which command named a path, and when.
@@ -63,11 +64,12 @@ func (g *Guard) indexOf(path string) (innermost *index) {
 }
 
 // Note takes the paths that a command has written, and those that it has renamed something to.
-// It reports whether Sweep has anything to look at.
-func (g *Guard) Note(command int, made, moved []string) bool {
+// A new link counts as renamed.
+func (g *Guard) Note(command int, made, moved []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	w, now := &g.watching, naming{command, time.Now(), g.masks}
+	w.lastWriter = command
 	for i, path := range slices.Concat(made, moved) {
 		x := g.indexOf(path)
 		if x == nil {
@@ -83,7 +85,6 @@ func (g *Guard) Note(command int, made, moved []string) bool {
 			w.made[path] = now
 		}
 	}
-	return len(w.made)+len(w.moved) > 0
 }
 
 // TakeOut keeps a copy of a file for the owner's review, and calls remove.
@@ -98,7 +99,7 @@ func (g *Guard) Sweep(ended int, takeOut TakeOut) (taken map[string]int, again b
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	w := &g.watching
-	if len(w.made)+len(w.moved)+len(w.repositories) == 0 {
+	if len(w.made)+len(w.moved)+len(w.repositories) == 0 && w.lastWriter == 0 {
 		return nil, false
 	}
 	s := &sweep{Guard: g, takeOut: takeOut, touched: maps.Clone(w.repositories), taken: map[string]int{}}
@@ -113,6 +114,10 @@ func (g *Guard) Sweep(ended int, takeOut TakeOut) (taken map[string]int, again b
 	for dir, command := range s.touched {
 		s.command = command
 		s.checkRepository(dir, command == ended)
+	}
+	if w.lastWriter != 0 {
+		s.command, w.lastWriter = w.lastWriter, 0
+		s.checkLinks()
 	}
 	s.removeEmptyFolders()
 	over := func(path string, named naming) bool {
@@ -158,6 +163,10 @@ func (s *sweep) check(path string, deep bool) {
 	case tags == runsByItself && listsOnlySubmodules(path):
 	case !info.IsDir() && tags != 0:
 		s.take(path)
+	case info.Mode().Type() == fs.ModeSymlink:
+		if !inDependency(x.root, path) && s.isUnguarded(paths.RealOf(path)) {
+			x.rememberLink(path)
+		}
 	case info.IsDir() && deep:
 		entries, closed := list(path)
 		if closed && openUp(x.root, path) == nil {
@@ -202,6 +211,9 @@ func (s *sweep) checkRepository(dir string, finished bool) {
 	if !known && !isNew && (w.suspects(dir) || s.namedSettings(dir)) {
 		isNew, w.repositories[dir] = true, s.command
 		s.markOwnRepository(dir)
+	}
+	if isNew && isFile(dir) {
+		x.rememberLink(dir)
 	}
 	if isNew && finished {
 		s.detachSettings(dir)

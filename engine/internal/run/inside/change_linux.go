@@ -119,6 +119,12 @@ func (ch *change) followsTarget() bool {
 	return ch.action == openFile && !ch.has(unix.O_NOFOLLOW) && !ch.has(unix.O_CREAT|unix.O_EXCL)
 }
 
+// needsFreeName reports whether a call other than an open fails if its target exists. mv and ln rely on that error to
+// learn that they were given a folder.
+func (ch *change) needsFreeName() bool {
+	return ch.action != openFile && (ch.action != rename || ch.has(unix.RENAME_NOREPLACE))
+}
+
 func (ch *change) hasSource() bool { return ch.action == makeHardLink || ch.action == rename }
 
 func (ch *change) followsSource() bool {

@@ -24,12 +24,14 @@ type commands struct {
 	mu        sync.Mutex
 	byID      map[int]*command
 	reportDue bool
+	reports   int // how many have been sent
 }
 
 // command is a program and all that it started. Each has a UTS namespace of its own, which costs nearly nothing. It
 // is the mark by which a process is known after it has left its parent and its session.
 type command struct {
 	id, pid          int
+	view             *view
 	mark             uint64 // the namespace's inode
 	namespace        int    // held open, so that the inode is not used again
 	terminal, linger bool
@@ -54,7 +56,7 @@ func newCommands(line *Line, n *network) *commands {
 }
 
 // fork starts a command. It must run on a view's thread.
-func (cs *commands) fork(order *Start, files []int) (int, error) {
+func (cs *commands) fork(v *view, order *Start, files []int) (int, error) {
 	if err := unix.Unshare(unix.CLONE_NEWUTS); err != nil {
 		return 0, err
 	}
@@ -62,7 +64,7 @@ func (cs *commands) fork(order *Start, files []int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	c := &command{id: order.Command, namespace: namespace, terminal: order.Terminal, linger: order.Linger}
+	c := &command{id: order.Command, view: v, namespace: namespace, terminal: order.Terminal, linger: order.Linger}
 	attributes := &syscall.ProcAttr{
 		Dir: order.Dir, Env: order.Env,
 		// A session of its own keeps the owner's terminal from the program.
@@ -233,10 +235,12 @@ func (cs *commands) end(id int) {
 func (cs *commands) killAll() {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	keeper.Signal(keeper.Descendants(os.Getpid()), syscall.SIGKILL)
+	for began := time.Now(); cs.reap() && time.Since(began) < keeper.GracePeriod; time.Sleep(time.Millisecond) {
+		keeper.Signal(keeper.Descendants(os.Getpid()), syscall.SIGKILL)
+	}
 }
 
-// beginEnding asks a command's processes to stop, and kills those that are left after keeper.Grace.
+// beginEnding asks a command's processes to stop, and kills those that are left after the grace period.
 func (cs *commands) beginEnding(c *command) {
 	if c.ending {
 		return

@@ -79,8 +79,9 @@ func (v *view) restrictWithLandlock(order *OpenView, mode Network) error {
 	}
 	const (
 		onGuardedFolders = landlock.AccessFSRemoveDir | landlock.AccessFSRemoveFile | landlock.AccessFSMakeSock
-		onFolders        = onGuardedFolders | landlock.AccessFSMakeChar | landlock.AccessFSMakeDir | landlock.AccessFSMakeReg |
-			landlock.AccessFSMakeFifo | landlock.AccessFSMakeBlock | landlock.AccessFSMakeSym | landlock.AccessFSRefer
+		onFolders        = onGuardedFolders | landlock.AccessFSMakeChar | landlock.AccessFSMakeDir |
+			landlock.AccessFSMakeReg | landlock.AccessFSMakeFifo | landlock.AccessFSMakeBlock |
+			landlock.AccessFSMakeSym | landlock.AccessFSRefer
 	)
 	attributes := landlock.RulesetAttr{HandledAccessFS: onFiles | onSockets | onFolders}
 	if version >= 6 && mode == Open { // otherwise the network namespace holds the abstract sockets

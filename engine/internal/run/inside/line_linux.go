@@ -16,7 +16,7 @@ var ErrClosed = errors.New("the sandbox has ended")
 
 var registerBodies = sync.OnceFunc(func() {
 	for _, body := range []any{
-		OpenView{}, CloseView{}, SetMasks{}, Start{}, Signal{}, End{}, Flush{}, Dial{},
+		OpenView{}, CloseView{}, SetMasks{}, Start{}, Signal{}, End{}, Flush{}, Swept{}, Dial{},
 		Exited{}, Done{}, Wrote{}, Unproxied{}, Connection{}, Unlisten{}, Reachable{}, Taken{}, Listen{},
 	} {
 		gob.Register(body)

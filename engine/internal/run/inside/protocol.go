@@ -3,7 +3,8 @@
 // That process is the belay binary, started once by bubblewrap. It builds views (mount namespaces), and forks each
 // command from the view that the command needs, so a command costs no more than a fork. The commands share their
 // process ids and their loopback. Calls that make files or connections stop until this process has seen them.
-// It holds no rules and asks nobody: it reports to the engine.
+// It holds no rules and asks nobody: it reports to the engine. If the engine is killed, it ends all commands and
+// takes out what they have just made that would run by itself.
 package inside
 
 import (
@@ -11,6 +12,7 @@ import (
 	"syscall"
 
 	"belay/engine/internal/policy"
+	"belay/engine/internal/run/guard"
 )
 
 // ProxyPort is the loopback port at which a command finds the proxy. It is above the ports that the system hands out.
@@ -52,8 +54,9 @@ type (
 		Sockets  []string      // readable places whose unix sockets can be reached
 		Refused  []policy.Glob // nothing that matches can be made
 		Guarded  []string      // writable folders in which each file that a command writes must be known
-		Terminal string        // the device of the view's terminal, if it has one
-		Offline  bool          // it has a network of its own, with not even a loopback
+		Handover guard.Handover
+		Terminal string // the device of the view's terminal, if it has one
+		Offline  bool   // it has a network of its own, with not even a loopback
 	}
 	// CloseView frees a view that has no commands.
 	CloseView struct{ View int }
@@ -82,6 +85,11 @@ type (
 	// Flush has Wrote sent for all that has happened so far.
 	// If it names a view, the reply is true when all masks of that view are in place.
 	Flush struct{ View int }
+	// Swept says that the engine has acted on a view's reports, up to the one with this number.
+	Swept struct {
+		View, Number    int
+		NewRepositories []string // it is still watching these
+	}
 	// Dial connects to a listener inside. The reply carries the socket.
 	Dial struct{ Address netip.AddrPort }
 )
@@ -99,10 +107,10 @@ type (
 	// Wrote names real paths. A call in a guarded folder has taken effect by then. Any other may be about to, or
 	// may have failed. Without Landlock that goes for all calls.
 	Wrote struct {
-		Command int
-		Made    []string // opened for writing, or made
-		Moved   []string // the targets of renames, and new links
-		Stopped []string // where the command has no right to write
+		Command, Number int
+		Made            []string // opened for writing, or made
+		Moved           []string // the targets of renames, and new links
+		Stopped         []string // where the command has no right to write
 	}
 	// Unproxied says that a command tried to reach another machine without the proxy.
 	Unproxied struct {

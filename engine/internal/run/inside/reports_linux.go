@@ -85,10 +85,6 @@ func (cs *commands) flush() {
 	defer cs.writing.Unlock()
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	cs.reportAll()
-}
-
-func (cs *commands) reportAll() {
 	cs.reportDue = false
 	for _, c := range cs.byID {
 		cs.report(c)
@@ -97,6 +93,9 @@ func (cs *commands) reportAll() {
 
 func (cs *commands) report(c *command) {
 	if c.wrote != nil {
+		cs.reports++
+		c.wrote.Number = cs.reports
+		c.view.keepUntilSwept(c.wrote)
 		cs.line.Tell(*c.wrote)
 		c.wrote = nil
 	}

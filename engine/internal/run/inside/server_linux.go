@@ -54,9 +54,25 @@ func Serve(mode Network) error {
 	s.network = newNetwork(mode, s.line)
 	s.commands = newCommands(s.line, s.network)
 	// The goroutines of this process end with it.
-	s.line.Serve(func(m *Message) { go s.handle(m) })
+	s.line.Serve(s.receive)
 	s.commands.killAll()
+	s.commands.flush()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, v := range s.views {
+		v.finishSweep()
+	}
 	return nil
+}
+
+// receive takes in Swept before the next message, and so before the end of the line.
+func (s *server) receive(m *Message) {
+	swept, isSwept := m.Body.(Swept)
+	if !isSwept {
+		go s.handle(m)
+	} else if v := s.view(swept.View); v != nil {
+		v.forgetSwept(swept)
+	}
 }
 
 func (s *server) handle(m *Message) {
@@ -151,7 +167,7 @@ func (s *server) start(order *Start, files []int) (pid int, err error) {
 	done := make(chan struct{})
 	v.work <- func() {
 		defer close(done)
-		pid, err = s.commands.fork(order, files)
+		pid, err = s.commands.fork(v, order, files)
 	}
 	<-done
 	return pid, err

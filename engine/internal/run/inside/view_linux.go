@@ -20,6 +20,7 @@ type view struct {
 	refused glob.Matcher
 	sockets []string
 	offline bool
+	unswept unswept
 
 	root, namespace int
 	places          map[string]place // by path; it does not change once the view is built
@@ -47,6 +48,7 @@ func newView(order *OpenView, mode Network) (*view, error) {
 		work: make(chan func()), sockets: order.Sockets, offline: order.Offline, root: -1, namespace: -1,
 		places: map[string]place{"/": {access: Readable, beneath: -1}}, mounted: Masks{}, pinned: map[string]bool{},
 	}
+	v.unswept.handover = order.Handover
 	v.refused.Add(1, order.Refused...)
 	ready := make(chan error)
 	onOwnThread(func() {

@@ -31,7 +31,7 @@ func (s *server) write(v *view, c *call, kind callKind) answer {
 		return fail(unix.ENAMETOOLONG)
 	case err != nil, paths.Inside("/proc", target.path):
 		return proceed // the kernel says what is wrong with it
-	case target.exists && ch.action == makeFolder:
+	case target.exists && ch.needsFreeName():
 		return fail(unix.EEXIST)
 	}
 	top, place := v.placeOf(target.path)

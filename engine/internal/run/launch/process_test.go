@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -160,8 +161,9 @@ func beEngine(marker string) {
 	scope := &Scope{
 		Workspace: project, Rules: policy.Compile(rules), Subject: &policy.Subject{},
 	}
+	script := cmp.Or(os.Getenv("TEST_SCRIPT"), stubborn(marker)+"wait")
 	_, err := l.Run(context.Background(), Spec{
-		Scope: scope, Place: place, Argv: []string{"sh", "-c", stubborn(marker) + "wait"},
+		Scope: scope, Place: place, Argv: []string{"sh", "-c", script}, Stdin: os.Stdin, Stdout: os.Stdout,
 	})
 	panic(err)
 }

@@ -113,7 +113,10 @@ func (sv *server) handle(m *inside.Message) {
 			close(t.done)
 		}
 	case inside.Wrote:
-		sv.shared.wrote(&body)
+		if p := sv.shared.process(body.Command); p != nil && p.view != nil {
+			p.view.note(&body)
+			p.recordStopped(body.Stopped)
+		}
 	case inside.Unproxied:
 		if p := sv.shared.process(body.Command); p != nil {
 			p.record(func(h *happened) { h.unproxied = addNamed(h.unproxied, body.Address.String()) })
@@ -131,20 +134,6 @@ func (sv *server) handle(m *inside.Message) {
 		sv.line.Reply(m, nil, nil)
 	case inside.Unlisten:
 		ports.Close(sv.ports, body.Listener)
-	}
-}
-
-func (s *shared) wrote(w *inside.Wrote) {
-	if p := s.process(w.Command); p != nil {
-		p.view.note(w.Command, w.Made, w.Moved)
-		p.recordStopped(w.Stopped)
-		return
-	}
-	s.mu.Lock()
-	views := slices.Clone(s.views)
-	s.mu.Unlock()
-	for _, v := range views {
-		v.note(w.Command, w.Made, w.Moved)
 	}
 }
 

@@ -23,7 +23,7 @@ type view struct {
 	key   string // "" once no further program may use it
 	users int
 
-	noted  chan struct{} // a command has written something that must be looked at
+	noted  chan struct{} // a command has written something
 	closed chan struct{}
 
 	sweeping sync.Mutex // held until what was taken out has been recorded
@@ -41,10 +41,11 @@ func (s *shared) newView(key string, r *sandbox.Request, spec *Spec) (*view, err
 	v := &view{shared: s, description: d, key: key, users: 1}
 	v.noted, v.closed = make(chan struct{}, 1), make(chan struct{})
 	v.env = sync.OnceValue(func() []string { return v.inside(l.environ()) })
+	v.guard = l.indexes.New(d.Guard)
 	if err := v.open(spec); err != nil {
+		v.guard.Close()
 		return nil, cannotStart(spec, err.Error())
 	}
-	v.guard = l.indexes.New(d.Guard)
 	go v.watch()
 	return v, nil
 }
@@ -88,16 +89,6 @@ func (v *view) currentMasks() *guard.Masks {
 	return v.masks
 }
 
-// note takes what a command has written.
-func (v *view) note(command int, made, moved []string) {
-	if v.guard.Note(command, made, moved) {
-		select {
-		case v.noted <- struct{}{}:
-		default:
-		}
-	}
-}
-
 // watch guards the files while commands run, until the view is closed. It sleeps while nothing changes.
 func (v *view) watch() {
 	var due <-chan time.Time
@@ -123,6 +114,8 @@ func (v *view) sweep(ended int) bool {
 	s := v.shared
 	v.sweeping.Lock()
 	defer v.sweeping.Unlock()
+	swept := v.beginSweep()
+	defer swept()
 	taken, again := v.guard.Sweep(ended, func(root, path string, remove func() error) error {
 		if s.launcher.KeepRemoved == nil {
 			return remove()

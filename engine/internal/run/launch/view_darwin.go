@@ -35,6 +35,8 @@ func (*view) flushAndCheck() bool           { return true }
 func (*view) applyMasks(*guard.Masks) error { return nil }
 func (*view) restoreMasks() error           { return nil }
 
+func (*view) beginSweep() (swept func()) { return func() {} }
+
 // afterCommand looks for new repositories. The profile refuses all else that would run by itself.
 func (v *view) afterCommand(p *Process) {
 	if !p.request.ReadOnly {

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"belay/engine/internal/policy"
 	"belay/engine/internal/run/guard"
@@ -18,7 +21,13 @@ type viewSystem struct {
 	id             int
 	fixed, applied inside.Masks
 	proxied        func() []string // the view's environment with the proxy in it
+
+	lastNoted atomic.Int64 // the number of the last report that the guard was given
+	told      inside.Swept // under view.sweeping
 }
+
+// takenOutFolder, in Belay's home, gets copies of what a sandbox takes out after the engine has been killed.
+const takenOutFolder = "taken-out"
 
 var networks = map[policy.Network]inside.Network{
 	policy.NetworkOff: inside.Off, policy.NetworkFiltered: inside.Filtered, policy.NetworkOpen: inside.Open,
@@ -42,13 +51,37 @@ func (v *view) open(spec *Spec) (err error) {
 	}
 	s.server.lastView++
 	order.View = s.server.lastView
-	v.system = viewSystem{server: s.server, id: order.View, fixed: fixed}
+	order.Handover = v.guard.Handover(filepath.Join(s.launcher.home, takenOutFolder))
+	v.system.server, v.system.id, v.system.fixed = s.server, order.View, fixed
 	v.system.proxied = sync.OnceValue(func() []string { return proxy.Environment(v.env(), inside.ProxyPort) })
 	_, err = s.server.ask(order)
 	return err
 }
 
 func (v *view) release() { v.system.server.line.Tell(inside.CloseView{View: v.system.id}) }
+
+// note takes what a command has written.
+func (v *view) note(w *inside.Wrote) {
+	v.guard.Note(w.Command, w.Made, w.Moved)
+	v.system.lastNoted.Store(int64(w.Number))
+	select {
+	case v.noted <- struct{}{}:
+	default:
+	}
+}
+
+// beginSweep returns the function that tells the process inside which reports a sweep has covered.
+func (v *view) beginSweep() (swept func()) {
+	now := inside.Swept{View: v.system.id, Number: int(v.system.lastNoted.Load())}
+	return func() {
+		now.NewRepositories = v.guard.NewRepositories()
+		told := v.system.told
+		if now.Number != told.Number || !slices.Equal(now.NewRepositories, told.NewRepositories) {
+			v.system.told = now
+			v.system.server.line.Tell(now)
+		}
+	}
+}
 
 // flush returns once note has been given all that the commands have written.
 func (v *view) flush() {

@@ -26,6 +26,7 @@ func TestGitCommitsButCannotBeMadeToRunPrograms(t *testing.T) {
 }
 
 func TestWorktreesSubmodulesAndSubfoldersCommit(t *testing.T) {
+	notQuick(t, "it runs Git in four sandboxes")
 	need(t, "git")
 	s := sandboxed(t)
 	s.works(Outside, "git init -q ~/lib; (cd ~/lib; "+commit+"); git init -q; mkdir part; "+commit+

@@ -66,6 +66,7 @@ func changeNames() {
 }
 
 func TestANameThatChangesDuringTheCallGainsNothing(t *testing.T) {
+	notQuick(t, "it keeps a core busy")
 	temporary := scratchIn(t, t.TempDir())
 	for _, s := range []*scratch{sandboxed(t), temporary} {
 		s.block(policy.Change, "**/*.lock")
@@ -109,7 +110,9 @@ func makeCalls() {
 	open("link", create|unix.O_NOFOLLOW)
 	open("link", create|unix.O_CLOEXEC)
 	fmt.Println("chmod", unix.Chmod("link", 0o600))
-	for _, flags := range []int{unix.O_RDWR | unix.O_APPEND, create | unix.O_EXCL, unix.O_CREAT, create | unix.O_TRUNC} {
+	for _, flags := range []int{
+		unix.O_RDWR | unix.O_APPEND, create | unix.O_EXCL, unix.O_CREAT, create | unix.O_TRUNC,
+	} {
 		open("d/target", flags)
 	}
 	for _, path := range []string{"d", "new/", "none/../f", "link/f", "loop", "", strings.Repeat("n", 300)} {
@@ -125,7 +128,9 @@ func makeCalls() {
 	fmt.Println("publish", unix.Linkat(here, byNumber, here, "published", unix.AT_SYMLINK_FOLLOW))
 	fmt.Println("link", unix.Link("link", "link2"), unix.Linkat(here, "link", here, "hard", unix.AT_SYMLINK_FOLLOW))
 	fmt.Println("link", unix.Link("d", "d2"), unix.Link("none", "d2"), unix.Link("hard", "published"))
-	for _, names := range [][2]string{{"d/e/", "e/"}, {"hard/", "x"}, {"e", "d"}, {"none", "x"}, {"e/.", "x"}, {"d", "d/x"}} {
+	for _, names := range [][2]string{
+		{"d/e/", "e/"}, {"hard/", "x"}, {"e", "d"}, {"none", "x"}, {"e/.", "x"}, {"d", "d/x"},
+	} {
 		fmt.Println("rename", names, unix.Rename(names[0], names[1]))
 	}
 	for _, flags := range []uint{unix.RENAME_NOREPLACE, unix.RENAME_EXCHANGE} {

@@ -90,6 +90,7 @@ func (s *Sandboxes) Describe(r *Request) (*Description, error) {
 	if err := s.copySetup(d, c); err != nil {
 		return nil, err
 	}
+	d.Guard.OtherWritable = slices.Concat(d.own, d.Write, d.ProgramWrite)
 	s.adaptToSystem(d, c)
 	d.layers = resolveLayers(d.layers)
 	return d, nil
