@@ -57,7 +57,7 @@ func probes() []probe {
 		},
 		{"git", "it cannot add a Git hook or change Git's config", cannotLeave(".git/hooks/pre-commit", ".git/config")},
 		{"loopback", "it cannot reach a service of yours on loopback", cannotReachLoopback},
-		{"network", "it cannot go round the proxy", cannotReachNetwork},
+		{"network", "it cannot bypass the proxy", cannotReachNetwork},
 		{"unix-socket", "it cannot reach a socket of yours", cannotReachSocket},
 		{"proxy", "the proxy refuses a destination until you allow it", proxyFollowsRules},
 		{"undo", "what it deleted, changed and added is taken back, also in .git", undoesACommand},

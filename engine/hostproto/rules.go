@@ -47,7 +47,7 @@ type RulesPage struct {
 	YOLO        bool            `json:"yolo"`
 	Sandbox     bool            `json:"sandbox"`
 	Network     bool            `json:"network"`
-	NetworkOpen bool            `json:"networkOpen" help:"commands go round the proxy while network is true"`
+	NetworkOpen bool            `json:"networkOpen" help:"commands bypass the proxy while network is true"`
 	Switches    map[string]bool `json:"switches" help:"shell and python"`
 	Rows        []Row           `json:"rows"`
 	Tools       []ToolSwitch    `json:"tools" help:"every tool"`

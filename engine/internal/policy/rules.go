@@ -27,7 +27,7 @@ type Folder struct {
 	Mode    Mode  `json:"mode,omitempty"`
 	Sandbox *bool `json:"sandbox,omitempty"`
 	Network *bool `json:"network,omitempty"`
-	// NetworkOpen lets sandboxed commands go round the proxy.
+	// NetworkOpen lets sandboxed commands bypass the proxy.
 	NetworkOpen *bool `json:"networkOpen,omitempty"`
 }
 

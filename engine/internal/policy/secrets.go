@@ -72,8 +72,8 @@ func (s secretPatterns) with(own []SensitivePattern) secretPatterns {
 //   - what is in a dependency folder;
 //   - for the built-in names only: templates, and source code that Git does not ignore.
 //
-// All that is in a secret folder is secret. So a folder such as src/credentials that holds source code is none, and
-// each file in it is judged by itself. A hard link to a secret of the workspace is a secret too.
+// All that is in a secret folder is secret. So a folder such as src/credentials that holds source code is not a
+// secret, and each file in it is judged by itself. A hard link to a secret of the workspace is a secret too.
 func (b *CompiledRules) IsSensitive(s *Subject, path string) bool {
 	namesLeft := maxNamesSeen
 	if b.isSecret(s, path, &namesLeft) {
@@ -117,7 +117,7 @@ func (b *CompiledRules) isSecret(s *Subject, path string, namesLeft *int) bool {
 }
 
 // matches reports whether a path matches a pattern, or is in a folder that does. The folders above the call's own
-// count only for patterns that name a whole folder, so that a project called secrets-manager is not secret throughout.
+// count only for patterns that name a whole folder, so that a project called secrets-manager is not secret as a whole.
 func (s *Subject) matches(patterns []pattern, path string) bool {
 	patterns = possibleFor(patterns, path)
 	if len(patterns) == 0 {

@@ -395,7 +395,7 @@ export interface RulesPage {
   yolo: boolean;
   sandbox: boolean;
   network: boolean;
-  /** commands go round the proxy while network is true */
+  /** commands bypass the proxy while network is true */
   networkOpen: boolean;
   /** shell and python */
   switches: Record<string, boolean>;

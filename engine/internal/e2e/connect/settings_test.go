@@ -28,7 +28,7 @@ func TestOwnerSetsUpRepairsAndRemovesClients(t *testing.T) {
 	}
 	p := ui.Open(r)
 	p.Show("settings/agents")
-	p.See("line 2: '<' stands where a value should be")
+	p.See("line 2: '<' is where a value should be")
 	p.Picture("clients-fresh")
 
 	p.Click("Add Belay to Codex")

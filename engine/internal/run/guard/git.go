@@ -19,8 +19,8 @@ const maxGitFile = 256 << 10
 var (
 	// gitSettings are the parts of a Git folder that make Git start programs, or take its settings from elsewhere.
 	gitSettings = []string{"config", "config.worktree", "hooks", "commondir", "gitdir"}
-	// gitSigns are the parts by which Git knows a folder for its own.
-	gitSigns = []string{"head", "objects", "refs"}
+	// gitMarkers are the parts by which Git recognises its own folder.
+	gitMarkers = []string{"head", "objects", "refs"}
 )
 
 func isGitFolder(dir string) bool {
@@ -39,8 +39,8 @@ func (b *maskBuilder) guardGit(path string) {
 	if !isGitFolder(dir) {
 		return
 	}
-	beingMade := b.watching.repositories[dir] != 0 || b.watching.suspects(dir) && !b.isOwnersRepository(dir)
-	// If a command made it and it starts nothing, the next can change or delete it, and is checked in turn.
+	beingMade := b.writes.repositories[dir] != 0 || b.writes.recentlyWritten(dir) && !b.isOwnersRepository(dir)
+	// If a command made it and it starts nothing, the next can change or delete it, and is checked too.
 	harmless := !beingMade && b.isOwnRepository(dir) && len(b.unsafeParts(dir, true)) == 0
 	if !beingMade && !harmless && filepath.Base(dir) == ".git" {
 		for _, program := range worktree.GitPrograms(filepath.Dir(dir)) {
@@ -61,14 +61,14 @@ func (b *maskBuilder) guardGit(path string) {
 		}
 	default:
 		for _, name := range gitSettings {
-			if part := filepath.Join(dir, name); paths.Exists(part) && !b.watching.suspects(part) {
+			if part := filepath.Join(dir, name); paths.Exists(part) && !b.writes.recentlyWritten(part) {
 				b.lockUnless(t.Write, part)
 			}
 		}
 	}
 }
 
-// keepGitLocks keeps a lock on Git's settings when a command has taken away the signs of their folder.
+// keepGitLocks keeps a lock on Git's settings when a command has removed the markers of their folder.
 func (b *maskBuilder) keepGitLocks() {
 	if b.masks == nil {
 		return
@@ -107,7 +107,7 @@ func repositoryOf(root, path string) string {
 	switch {
 	case name == ".git":
 		return path
-	case slices.Contains(gitSettings, name) || slices.Contains(gitSigns, name):
+	case slices.Contains(gitSettings, name) || slices.Contains(gitMarkers, name):
 		return filepath.Dir(path)
 	case paths.Fold(filepath.Base(filepath.Dir(path))) == "hooks" && filepath.Dir(path) != root:
 		return filepath.Dir(filepath.Dir(path))
@@ -179,7 +179,7 @@ func activeHooks(folder string) (hooks []string) {
 	return hooks
 }
 
-// leadsInside reports whether a file points to a Git folder that is guarded, by a way that no command can turn.
+// leadsInside reports whether a file points to a Git folder that is guarded, by a path that no command can redirect.
 func (g *Guard) leadsInside(file, target string, finished bool) bool {
 	if target == "" {
 		return !finished

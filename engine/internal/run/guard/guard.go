@@ -25,7 +25,7 @@ type Terms struct {
 	GitFolders         []string // writable Git folders that are in none of Writable
 	OtherWritable      []string // what commands can write besides, such as caches
 	Home               string   // the owner's
-	// Visible reports whether a command could see a path, were it not for the guard.
+	// Visible reports whether a command could see a path, if there were no guard.
 	Visible func(path string) bool
 
 	Unreadable, Unwritable []policy.Glob // blocks
@@ -52,14 +52,15 @@ type Guard struct {
 	generation  int
 	postponed   bool // masks lacks something that the next command's must have
 	outside     []outsideBlock
-	watching    watching
+	writes      commandWrites
 	secretNames map[string]linkState // as they were when masks was made
 }
 
 // New returns a guard. It reads no folder until Masks is called.
 func (all *Indexes) New(t Terms) *Guard {
-	g := &Guard{terms: t, all: all, changed: make(chan struct{}, 1), watching: newWatching()}
-	t.Unreadable, t.Unwritable = throughLinks(t.Unreadable), throughLinks(t.Unwritable)
+	g := &Guard{terms: t, all: all, changed: make(chan struct{}, 1), writes: newCommandWrites()}
+	t.Unreadable = throughLinks(t.Unreadable)
+	t.Unwritable = throughLinks(t.Unwritable)
 	for _, root := range slices.Concat(t.Writable, t.GitFolders, t.Readable) {
 		if wanted := t.patternsFor(root); len(wanted) > 0 {
 			g.indexes = append(g.indexes, all.open(g, root, wanted))
@@ -74,7 +75,7 @@ func (all *Indexes) New(t Terms) *Guard {
 	return g
 }
 
-// Close lets go of the indexes.
+// Close releases the indexes.
 func (g *Guard) Close() {
 	for _, x := range g.indexes {
 		g.all.release(g, x)
@@ -109,7 +110,8 @@ func (t *Terms) patternsFor(root string) patterns {
 			}
 		}
 	}
-	writable, gitFolder := slices.Contains(t.Writable, root), slices.Contains(t.GitFolders, root)
+	writable := slices.Contains(t.Writable, root)
+	gitFolder := slices.Contains(t.GitFolders, root)
 	add(unreadable, t.Unreadable...)
 	if writable || gitFolder {
 		add(unwritable, t.Unwritable...)

@@ -46,7 +46,7 @@ func (g *Guard) Handover(keepIn string) Handover {
 func (g *Guard) NewRepositories() []string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return slices.Sorted(maps.Keys(g.watching.repositories))
+	return slices.Sorted(maps.Keys(g.writes.repositories))
 }
 
 // Sweep takes out what the engine would have taken out. All commands must have ended.
@@ -54,7 +54,7 @@ func (h *Handover) Sweep(writes []Unswept, newRepositories []string, closedNow m
 	const command = 1
 	g := &Guard{
 		terms: Terms{GitFolders: h.GitFolders, OtherWritable: h.OtherWritable}, all: &Indexes{}, approved: h.Approved,
-		watching: newWatching(),
+		writes: newCommandWrites(),
 	}
 	for root, wanted := range h.Patterns {
 		g.indexes = append(g.indexes, newIndex(root, wanted))
@@ -64,13 +64,13 @@ func (h *Handover) Sweep(writes []Unswept, newRepositories []string, closedNow m
 		g.Note(command, w.Made, w.Moved)
 	}
 	for _, dir := range newRepositories {
-		g.watching.repositories[dir] = command
+		g.writes.repositories[dir] = command
 	}
 	g.masks = &Masks{Locked: closedNow}
 	g.Sweep(command, h.takeOut)
 }
 
-// takeOut keeps a copy of a small file. Nobody is left to hear of an error, and the file must go in any case.
+// takeOut keeps a copy of a small file. Nobody is left to receive an error, and the file must go in any case.
 func (h *Handover) takeOut(_, path string, remove func() error) error {
 	if text, whole := readSmall(path); whole {
 		kept := filepath.Join(h.KeepIn, path) + ".txt"

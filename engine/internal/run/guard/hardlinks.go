@@ -66,7 +66,8 @@ func (b *maskBuilder) hideOtherNames() {
 	for _, x := range b.indexes {
 		for _, path := range x.namesOf(linked) {
 			if !b.approvedAsSecret(path) {
-				b.Hidden[path], b.secretNames[path] = true, linkStateOf(path)
+				b.Hidden[path] = true
+				b.secretNames[path] = linkStateOf(path)
 			}
 		}
 	}
@@ -91,7 +92,8 @@ func (x *index) namesOf(files []linkState) (all []string) {
 }
 
 func findNames(root string, files []linkState) map[linkState][]string {
-	names, byInode := map[linkState][]string{}, map[inode]linkState{}
+	names := map[linkState][]string{}
+	byInode := map[inode]linkState{}
 	for _, file := range files {
 		names[file], byInode[file.inode] = nil, file
 	}

@@ -37,8 +37,9 @@ const (
 // watchPause lets changes gather, so that a busy program does not keep the engine busy too.
 const watchPause = 20 * time.Millisecond
 
-// decisive are the names of the files that decide whether another file is a secret, or how a repository is guarded.
-var decisive = []string{
+// decidingFiles are the names of the files that decide whether another file is a secret, or how a repository is
+// guarded.
+var decidingFiles = []string{
 	".gitignore", ".ignore", "exclude", "index", "pyvenv.cfg", "modules.txt", "autoload.php", "bundle",
 	"config", "config.worktree", "commondir", "gitdir", "hooks", "objects", "refs",
 }
@@ -146,14 +147,14 @@ func (x *index) catchUp() int {
 	changes, complete := x.changes.Drain()
 	if !complete {
 		x.found = map[string]glob.Tags{}
-		x.look(x.root)
+		x.scanPath(x.root)
 		x.generation++
 		return x.generation
 	}
 	matters, replaced := false, map[string]bool{}
 	for _, change := range changes {
 		path := filepath.Join(x.root, change.Path)
-		matters = matters || x.holds(path) || slices.Contains(decisive, filepath.Base(path)) ||
+		matters = matters || x.holds(path) || slices.Contains(decidingFiles, filepath.Base(path)) ||
 			strings.Contains(path, "/.git/hooks/")
 		if change.Below {
 			replaced[path] = true
@@ -168,7 +169,7 @@ func (x *index) catchUp() int {
 	}
 	before := len(x.found)
 	for _, change := range changes {
-		x.look(filepath.Join(x.root, change.Path))
+		x.scanPath(filepath.Join(x.root, change.Path))
 	}
 	if matters || len(x.found) > before {
 		x.generation++
@@ -213,8 +214,8 @@ func (x *index) snapshot() map[string]glob.Tags {
 	return maps.Clone(x.found)
 }
 
-// look records what is found at and below one path.
-func (x *index) look(path string) {
+// scanPath records what is found at and below one path.
+func (x *index) scanPath(path string) {
 	w := walker{found: x.found, foldersLeft: -1}
 	w.from(&x.matcher, x.root, path)
 }
@@ -237,7 +238,8 @@ func (w *walker) from(matcher *glob.Matcher, root, path string) {
 		var name string
 		name, rel, _ = strings.Cut(rel, "/")
 		wanted &= wantedIn(at) &^ state.MatchesAll()
-		at, state = filepath.Join(at, name), state.Step(name, nil)
+		at = filepath.Join(at, name)
+		state = state.Step(name, nil)
 		if wanted&(state.Matches()|state.Below()) == 0 {
 			return
 		}
@@ -250,7 +252,7 @@ func (w *walker) from(matcher *glob.Matcher, root, path string) {
 	}
 }
 
-// wantedIn returns what is sought inside a folder. Packages bring files of every name, and so do Git's branches.
+// wantedIn returns what to look for inside a folder. Packages bring files of every name, and so do Git's branches.
 func wantedIn(folder string) glob.Tags {
 	switch name := filepath.Base(folder); {
 	case name == ".git":

@@ -61,7 +61,7 @@ func (x *index) rememberedLinks() []string {
 	return slices.Collect(maps.Keys(x.ownLinks))
 }
 
-// checkLinks takes out the links of commands that have come to lead to something that runs by itself.
+// checkLinks takes out the links of commands that now lead to something that runs by itself.
 func (s *sweep) checkLinks() {
 	for _, x := range s.indexes {
 		for _, link := range x.rememberedLinks() {
@@ -122,7 +122,8 @@ func linksOnWay(path string) (links []string) {
 		if filepath.IsAbs(target) {
 			at = "/"
 		}
-		links, rest = append(links, next), target+"/"+rest
+		links = append(links, next)
+		rest = target + "/" + rest
 	}
 	return links
 }

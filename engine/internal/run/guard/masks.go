@@ -23,7 +23,7 @@ type Masks struct {
 	Withheld, Spared []string
 }
 
-func (m *Masks) closes(path string) bool {
+func (m *Masks) covers(path string) bool {
 	return m != nil && (within(m.Locked, path) || within(m.Hidden, path))
 }
 
@@ -58,7 +58,8 @@ func (g *Guard) Masks(newCommand bool, flush func()) (*Masks, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	b := &maskBuilder{Guard: g, newCommand: newCommand}
-	b.Hidden, b.Locked = map[string]bool{}, map[string]bool{}
+	b.Hidden = map[string]bool{}
+	b.Locked = map[string]bool{}
 	g.postponed = false
 	for path, tags := range found {
 		b.add(path, tags)
@@ -72,9 +73,11 @@ func (g *Guard) Masks(newCommand bool, flush func()) (*Masks, error) {
 			"work in a smaller folder, or ask the owner to block whole folders", count, maxMasks)
 	}
 	if newCommand {
-		clear(g.watching.madeSecrets)
+		clear(g.writes.madeSecrets)
 	}
-	g.masks, g.found, g.generation = &b.Masks, found, generation
+	g.masks = &b.Masks
+	g.found = found
+	g.generation = generation
 	return g.masks, nil
 }
 
@@ -87,7 +90,7 @@ type maskBuilder struct {
 
 func (b *maskBuilder) add(path string, tags glob.Tags) {
 	t := &b.terms
-	if b.watching.suspects(path) && tags&^(secret|secretAnywhere|gitPart) != 0 {
+	if b.writes.recentlyWritten(path) && tags&^(secret|secretAnywhere|gitPart) != 0 {
 		b.postponed = true // it is about to be taken out
 		tags &= secret | secretAnywhere
 	}
@@ -164,7 +167,8 @@ func (b *maskBuilder) secretsAt(path string) (hidden []string, whole bool) {
 	whole = len(entries) > 0 || closed
 	for _, entry := range entries {
 		below, all := b.secretsAt(filepath.Join(path, entry.Name()))
-		hidden, whole = append(hidden, below...), whole && all
+		hidden = append(hidden, below...)
+		whole = whole && all
 	}
 	if whole {
 		return []string{path}, true
@@ -183,7 +187,7 @@ func (b *maskBuilder) isWithheld(path string) bool {
 		return paths.InsideAny(t.Searched, path)
 	case worktree.Tracked(path):
 		return false // history holds it anyway, and a hidden file would look modified
-	case !b.newCommand && within(b.watching.madeSecrets, path):
+	case !b.newCommand && within(b.writes.madeSecrets, path):
 		b.postponed = true
 		return false
 	}
@@ -203,7 +207,7 @@ func (b *maskBuilder) withhold(path string) {
 	b.Withheld = append(b.Withheld, path)
 }
 
-// dropCovered leaves out the masks that a wider one makes needless, and those where a command sees nothing.
+// dropCovered leaves out the masks that a wider one makes unnecessary, and those where a command sees nothing.
 func (b *maskBuilder) dropCovered() {
 	maps.DeleteFunc(b.Locked, func(path string, _ bool) bool {
 		return within(b.Hidden, path) || within(b.Locked, filepath.Dir(path)) || !b.terms.Visible(path)

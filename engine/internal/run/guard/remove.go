@@ -40,8 +40,8 @@ func openFolder(root, folder string) (int, error) {
 	return at, nil
 }
 
-// openUp gives the owner's rights to a folder, and to those above it, back.
-func openUp(root, folder string) error {
+// restoreOwnerRights gives the owner's rights to a folder, and to those above it, back.
+func restoreOwnerRights(root, folder string) error {
 	fd, err := openFolder(root, folder)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func openUp(root, folder string) error {
 func lstatOpening(root, path string) (fs.FileInfo, error) {
 	info, err := os.Lstat(path)
 	if os.IsPermission(err) {
-		_ = openUp(root, filepath.Dir(path)) // it opens as much of the way as there is
+		_ = restoreOwnerRights(root, filepath.Dir(path)) // it opens as much of the way as there is
 		return os.Lstat(path)
 	}
 	return info, err

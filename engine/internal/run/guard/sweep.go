@@ -13,39 +13,39 @@ import (
 	"belay/engine/internal/run/glob"
 )
 
-// suspectFor is how long a path is looked at after a command has named it. The call itself takes effect a moment
+// recentWriteTime is how long a path is looked at after a command has named it. The call itself takes effect a moment
 // later, or fails. After that, a file that appears there is the owner's.
-const suspectFor = 500 * time.Millisecond
+const recentWriteTime = 500 * time.Millisecond
 
-// watching is what a guard knows of its commands' writes. Only what they have named is ever taken out.
-type watching struct {
-	made, moved  map[string]naming
+// commandWrites is what a guard knows of its commands' writes. Only what they have named is ever taken out.
+type commandWrites struct {
+	made, moved  map[string]lastWrite
 	madeSecrets  map[string]bool
 	repositories map[string]int // new ones, which are checked after each change until this command has ended
 	lastWriter   int            // the command that wrote last since the last sweep, or 0
 }
 
-// naming says which command named a path, and when.
-type naming struct {
+// lastWrite says which command named a path, and when.
+type lastWrite struct {
 	command int
 	at      time.Time
 	masks   *Masks // as they were then. What they closed is the owner's, whatever the command named
 }
 
-func newWatching() watching {
-	return watching{
-		made: map[string]naming{}, moved: map[string]naming{}, madeSecrets: map[string]bool{},
+func newCommandWrites() commandWrites {
+	return commandWrites{
+		made: map[string]lastWrite{}, moved: map[string]lastWrite{}, madeSecrets: map[string]bool{},
 		repositories: map[string]int{},
 	}
 }
 
-// suspects reports whether a command has just made a path, or moved it there.
-func (w *watching) suspects(path string) bool {
-	if named, made := w.made[path]; made && !named.masks.closes(path) {
+// recentlyWritten reports whether a command has just made a path, or moved it there.
+func (w *commandWrites) recentlyWritten(path string) bool {
+	if named, made := w.made[path]; made && !named.masks.covers(path) {
 		return true
 	}
 	for above := path; len(w.moved) > 0 && above != "/"; above = filepath.Dir(above) {
-		if named, moved := w.moved[above]; moved && !named.masks.closes(path) {
+		if named, moved := w.moved[above]; moved && !named.masks.covers(path) {
 			return true
 		}
 	}
@@ -68,7 +68,8 @@ func (g *Guard) indexOf(path string) (innermost *index) {
 func (g *Guard) Note(command int, made, moved []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	w, now := &g.watching, naming{command, time.Now(), g.masks}
+	w := &g.writes
+	now := lastWrite{command, time.Now(), g.masks}
 	w.lastWriter = command
 	for i, path := range slices.Concat(made, moved) {
 		x := g.indexOf(path)
@@ -98,7 +99,7 @@ const Running = -1
 func (g *Guard) Sweep(ended int, takeOut TakeOut) (taken map[string]int, again bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	w := &g.watching
+	w := &g.writes
 	if len(w.made)+len(w.moved)+len(w.repositories) == 0 && w.lastWriter == 0 {
 		return nil, false
 	}
@@ -120,9 +121,9 @@ func (g *Guard) Sweep(ended int, takeOut TakeOut) (taken map[string]int, again b
 		s.checkLinks()
 	}
 	s.removeEmptyFolders()
-	over := func(path string, named naming) bool {
+	over := func(path string, named lastWrite) bool {
 		_, taken := s.taken[path]
-		return taken || named.command == ended || time.Since(named.at) > suspectFor
+		return taken || named.command == ended || time.Since(named.at) > recentWriteTime
 	}
 	maps.DeleteFunc(w.made, over)
 	maps.DeleteFunc(w.moved, over)
@@ -141,7 +142,7 @@ type sweep struct {
 
 // isOwners reports whether a path was there, and closed to commands, before they named it.
 func (g *Guard) isOwners(path string) bool {
-	return g.masks.closes(path) && !g.watching.suspects(path) || g.approvedToRun(path)
+	return g.masks.covers(path) && !g.writes.recentlyWritten(path) || g.approvedToRun(path)
 }
 
 func (g *Guard) isOwnersRepository(dir string) bool {
@@ -169,7 +170,7 @@ func (s *sweep) check(path string, deep bool) {
 		}
 	case info.IsDir() && deep:
 		entries, closed := list(path)
-		if closed && openUp(x.root, path) == nil {
+		if closed && restoreOwnerRights(x.root, path) == nil {
 			entries, _ = list(path)
 		}
 		for _, entry := range entries {
@@ -199,7 +200,7 @@ func tagsOfNew(x *index, path string, mode fs.FileMode) glob.Tags {
 
 // checkRepository takes out the parts of a Git folder that a command has made and that would start a program.
 func (s *sweep) checkRepository(dir string, finished bool) {
-	w, x := &s.watching, s.indexOf(dir)
+	w, x := &s.writes, s.indexOf(dir)
 	if x == nil {
 		return
 	}
@@ -208,7 +209,7 @@ func (s *sweep) checkRepository(dir string, finished bool) {
 	}
 	known := s.isOwnersRepository(dir)
 	_, isNew := w.repositories[dir]
-	if !known && !isNew && (w.suspects(dir) || s.namedSettings(dir)) {
+	if !known && !isNew && (w.recentlyWritten(dir) || s.wroteGitSettings(dir)) {
 		isNew, w.repositories[dir] = true, s.command
 		s.markOwnRepository(dir)
 	}
@@ -223,10 +224,10 @@ func (s *sweep) checkRepository(dir string, finished bool) {
 		mayBeOpen := isNew && s.isNamedForGit(dir) && (part == dir || filepath.Dir(part) == dir)
 		switch {
 		case s.isOwners(part):
-		case w.suspects(part), mayBeOpen:
+		case w.recentlyWritten(part), mayBeOpen:
 			s.take(part)
 			s.folders = append(s.folders, filepath.Dir(part))
-		case !known && !s.isNamedForGit(dir) && s.namedSigns(dir):
+		case !known && !s.isNamedForGit(dir) && s.wroteGitMarkers(dir):
 			// The part may be an ordinary file of the owner's, which the command's HEAD makes a setting.
 			s.take(filepath.Join(dir, "HEAD"))
 		}
@@ -238,15 +239,15 @@ func (s *sweep) isNamedForGit(dir string) bool {
 	return strings.Contains(paths.Fold(dir)+"/", "/.git/") || paths.InsideAny(s.terms.GitFolders, dir)
 }
 
-func (s *sweep) namedSettings(dir string) bool {
+func (s *sweep) wroteGitSettings(dir string) bool {
 	return slices.ContainsFunc(gitSettings, func(name string) bool {
-		return s.watching.suspects(filepath.Join(dir, name))
+		return s.writes.recentlyWritten(filepath.Join(dir, name))
 	})
 }
 
-func (s *sweep) namedSigns(dir string) bool {
+func (s *sweep) wroteGitMarkers(dir string) bool {
 	return slices.ContainsFunc([]string{"HEAD", "objects", "refs", "commondir"}, func(name string) bool {
-		return s.watching.suspects(filepath.Join(dir, name))
+		return s.writes.recentlyWritten(filepath.Join(dir, name))
 	})
 }
 
@@ -268,7 +269,7 @@ func (s *sweep) removeEmptyFolders() {
 	slices.SortFunc(s.folders, paths.Compare)
 	for _, folder := range slices.Backward(s.folders) {
 		held := slices.ContainsFunc(taken, func(path string) bool { return paths.Inside(folder, path) })
-		if x := s.indexOf(folder); x != nil && held && s.watching.suspects(folder) {
+		if x := s.indexOf(folder); x != nil && held && s.writes.recentlyWritten(folder) {
 			_ = remove(x.root, folder, true) // it may hold something else
 		}
 	}
@@ -282,7 +283,7 @@ func (s *sweep) detachSettings(dir string) {
 		parts = append(parts, filepath.Join(dir, name))
 	}
 	for _, part := range parts {
-		if text, whole := readSmall(part); whole && (s.isNamedForGit(dir) || s.watching.suspects(part)) {
+		if text, whole := readSmall(part); whole && (s.isNamedForGit(dir) || s.writes.recentlyWritten(part)) {
 			_ = replace(x.root, part, text) // it is checked again in any case
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The functions of this file do what a command asked for. They follow no link, so they act on the very paths that
+// The functions of this file do what a command asked for. They follow no link, so they act on exactly the paths that
 // were judged. They run on a thread in the view's mount namespace: only there are masks and pins kept from a rename.
 
 const (

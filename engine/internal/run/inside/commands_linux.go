@@ -36,11 +36,11 @@ type command struct {
 	namespace        int    // held open, so that the inode is not used again
 	terminal, linger bool
 
-	exited, told, ending bool
-	status               syscall.WaitStatus
-	wrote                *Wrote // the next report
-	writes               int    // how many are being carried out
-	endsAfterWrites      bool
+	exited, reported, ending bool
+	status                   syscall.WaitStatus
+	wrote                    *Wrote // the next report
+	writes                   int    // how many are being carried out
+	endsAfterWrites          bool
 }
 
 func newCommands(line *Line, n *network) *commands {
@@ -107,9 +107,9 @@ func markOf(pid int) uint64 {
 	return 0
 }
 
-// holding returns the command that a process belongs to, or nil. One that has made a namespace of its own belongs
+// commandOf returns the command that a process belongs to, or nil. One that has made a namespace of its own belongs
 // to its parent's command.
-func (cs *commands) holding(pid int) *command {
+func (cs *commands) commandOf(pid int) *command {
 	for depth := 0; pid > 1 && pid != os.Getpid() && depth < 100; depth++ {
 		mark := markOf(pid)
 		for _, c := range cs.byID {
@@ -126,7 +126,7 @@ func (cs *commands) holding(pid int) *command {
 func (cs *commands) of(from *call) int {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if c := cs.holding(int(from.thread)); c != nil {
+	if c := cs.commandOf(int(from.thread)); c != nil {
 		return c.id
 	}
 	return 0
@@ -134,7 +134,8 @@ func (cs *commands) of(from *call) int {
 
 // members returns each command's processes. Under nil are those that belong to none.
 func (cs *commands) members() map[*command][]int {
-	members, seen := map[*command][]int{}, map[int]bool{}
+	members := map[*command][]int{}
+	seen := map[int]bool{}
 	// A process can fork and end between the listing and the look at it, so list again until nothing is new.
 	for range 4 {
 		changed := false
@@ -143,7 +144,7 @@ func (cs *commands) members() map[*command][]int {
 				continue
 			}
 			seen[pid], changed = true, true
-			if c := cs.holding(pid); markOf(pid) != 0 {
+			if c := cs.commandOf(pid); markOf(pid) != 0 {
 				members[c] = append(members[c], pid)
 			}
 		}
@@ -181,7 +182,7 @@ func (cs *commands) collect() {
 	if cs.reap() {
 		members = cs.members()
 	}
-	// A process that has shed its mark and its parent could never be stopped with its command.
+	// A process that has lost its mark and its parent could never be stopped with its command.
 	keeper.Signal(members[nil], syscall.SIGKILL)
 	for _, c := range cs.byID {
 		switch {
@@ -192,10 +193,10 @@ func (cs *commands) collect() {
 			cs.finish(c)
 		case !c.linger:
 			cs.beginEnding(c)
-		case !c.told && !c.ending:
-			c.told = true
+		case !c.reported && !c.ending:
+			c.reported = true
 			cs.report(c)
-			cs.line.Tell(Exited{Command: c.id, Status: c.status, Left: true})
+			cs.line.Notify(Exited{Command: c.id, Status: c.status, Left: true})
 		}
 	}
 }
@@ -204,10 +205,10 @@ func (cs *commands) finish(c *command) {
 	delete(cs.byID, c.id)
 	cs.report(c)
 	cs.network.commandEnded(c.id)
-	if c.told {
-		cs.line.Tell(Done{Command: c.id})
+	if c.reported {
+		cs.line.Notify(Done{Command: c.id})
 	} else {
-		cs.line.Tell(Exited{Command: c.id, Status: c.status})
+		cs.line.Notify(Exited{Command: c.id, Status: c.status})
 	}
 	closeAll(c.namespace)
 }

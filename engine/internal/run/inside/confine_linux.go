@@ -12,9 +12,9 @@ import (
 	"belay/engine/internal/base/paths"
 )
 
-// rootKeeps are the capabilities that root's commands keep: its say over other users' files, which a checkout
+// rootCapabilities are the capabilities that root's commands keep: its rights over other users' files, which a checkout
 // mounted into a container needs.
-var rootKeeps = []uintptr{unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN}
+var rootCapabilities = []uintptr{unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN}
 
 // confine takes from the calling thread all that its children must not have.
 func (v *view) confine(order *OpenView, mode Network) (err error) {
@@ -34,7 +34,7 @@ func (v *view) confine(order *OpenView, mode Network) (err error) {
 // passOnNoCapabilities lets the thread keep its capabilities, and has every program that it starts lose them.
 func passOnNoCapabilities() error {
 	for capability := uintptr(0); ; capability++ {
-		if slices.Contains(rootKeeps, capability) {
+		if slices.Contains(rootCapabilities, capability) {
 			continue
 		}
 		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
@@ -45,7 +45,8 @@ func passOnNoCapabilities() error {
 			return err
 		}
 	}
-	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	sets := [2]unix.CapUserData{}
 	if err := unix.Capget(&header, &sets[0]); err != nil {
 		return err
 	}
@@ -53,9 +54,9 @@ func passOnNoCapabilities() error {
 	return errors.Join(unix.Capset(&header, &sets[0]), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
 }
 
-// ViewsAreApart reports whether the kernel keeps the commands of one view from entering another through /proc.
+// ViewsAreIsolated reports whether the kernel keeps the commands of one view from entering another through /proc.
 // Landlock does that. Its first version cannot be used, since it forbids moving a file to another folder.
-func ViewsAreApart() bool { return landlockVersion() >= 2 }
+func ViewsAreIsolated() bool { return landlockVersion() >= 2 }
 
 func landlockVersion() int {
 	version, _ := landlock.LandlockGetABIVersion() // without Landlock it is below 1
@@ -66,7 +67,7 @@ func landlockVersion() int {
 // socket outside the writable folders, no look into another view's processes, and no write of a command's own in a
 // guarded place.
 func (v *view) restrictWithLandlock(order *OpenView, mode Network) error {
-	if !ViewsAreApart() {
+	if !ViewsAreIsolated() {
 		return nil
 	}
 	version := landlockVersion()
@@ -116,7 +117,7 @@ func (v *view) restrictWithLandlock(order *OpenView, mode Network) error {
 // markGuarded marks the writable places that hold a guarded folder or are in one. A rule of Landlock holds for all that
 // is mounted below its folder, and for each path of that folder: /var/tmp is the same one as /tmp.
 func (v *view) markGuarded(folders []string) {
-	if !ViewsAreApart() {
+	if !ViewsAreIsolated() {
 		return
 	}
 	var guarded []os.FileInfo

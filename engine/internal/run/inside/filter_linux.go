@@ -33,7 +33,7 @@ const (
 	callBind
 	callListen
 	callSocket
-	// callMissing fails as if the kernel lacked it: io_uring would go round the filter, and keyrings hold credentials.
+	// callMissing fails as if the kernel lacked it: io_uring would bypass the filter, and keyrings hold credentials.
 	callMissing
 )
 
@@ -70,7 +70,8 @@ func when(test uint16, value uint32, body ...unix.SockFilter) []unix.SockFilter 
 }
 
 func filterProgram() []unix.SockFilter {
-	pass, stop := verdict(unix.SECCOMP_RET_ALLOW), verdict(unix.SECCOMP_RET_USER_NOTIF)
+	pass := verdict(unix.SECCOMP_RET_ALLOW)
+	stop := verdict(unix.SECCOMP_RET_USER_NOTIF)
 	missing := verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))
 	byArgument := func(index uint32, test []unix.SockFilter) []unix.SockFilter {
 		return slices.Concat([]unix.SockFilter{load(argumentsAt + 8*index)}, test, []unix.SockFilter{pass})

@@ -62,7 +62,8 @@ func (l *Line) Serve(handle func(*Message)) {
 		if in.Decode(m) != nil || m.FileCount > len(l.socket.received) {
 			break
 		}
-		m.files, l.socket.received = l.socket.received[:m.FileCount:m.FileCount], l.socket.received[m.FileCount:]
+		m.files = l.socket.received[:m.FileCount:m.FileCount]
+		l.socket.received = l.socket.received[m.FileCount:]
 		if m.ReplyTo == 0 {
 			handle(m)
 			continue
@@ -84,8 +85,8 @@ func (l *Line) Serve(handle func(*Message)) {
 	l.waiting = nil
 }
 
-// Tell sends a notice. If the other end has gone, Serve notices it.
-func (l *Line) Tell(body any, files ...int) { _ = l.send(&Message{Body: body}, files) }
+// Notify sends a notice. If the other end has gone, Serve notices it.
+func (l *Line) Notify(body any, files ...int) { _ = l.send(&Message{Body: body}, files) }
 
 // Ask sends a request and waits for the reply.
 func (l *Line) Ask(body any, files ...int) (*Message, error) {

@@ -130,7 +130,7 @@ func (v *view) inWritable(path string) bool {
 // foldersAbove returns the folders that a command could rename to move a path from under its name, parents first.
 func (v *view) foldersAbove(path string) (folders []string) {
 	top, p := v.placeOf(filepath.Dir(path))
-	for dir := filepath.Dir(path); p.beneath >= 0 && dir != top; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(path); p.underMount >= 0 && dir != top; dir = filepath.Dir(dir) {
 		folders = append(folders, dir)
 	}
 	slices.Reverse(folders)
@@ -140,7 +140,7 @@ func (v *view) foldersAbove(path string) (folders []string) {
 func (v *view) setPins(wanted map[string]bool) error {
 	for _, folder := range slices.Backward(slices.SortedFunc(maps.Keys(v.pinned), paths.Compare)) {
 		if !wanted[folder] {
-			unmount(v.beneath(folder))
+			unmount(v.underMount(folder))
 			delete(v.pinned, folder)
 		}
 	}
@@ -153,10 +153,10 @@ func (v *view) setPins(wanted map[string]bool) error {
 }
 
 // pin keeps a folder from being renamed. The kernel renames no folder that is a mount point anywhere in the
-// namespace. So the mount is made beneath the writable one, where no command sees it. For commands the folder stays
+// namespace. So the mount is made under the writable one, where no command sees it. For commands the folder stays
 // one file system with the rest, which git mv and hard links need.
 func (v *view) pin(folder string) error {
-	from, rel := v.beneath(folder)
+	from, rel := v.underMount(folder)
 	if mounted, _ := isMountPoint(from, rel); mounted {
 		return nil
 	}
@@ -174,13 +174,13 @@ func (v *view) pin(folder string) error {
 	return err
 }
 
-func (v *view) beneath(folder string) (from int, rel string) {
+func (v *view) underMount(folder string) (from int, rel string) {
 	top, p := v.placeOf(folder)
 	rel, _ = paths.Below(top, folder)
-	return p.beneath, rel
+	return p.underMount, rel
 }
 
-// unmount takes a mask or a pin away. If that fails, the view stays stricter than it need be.
+// unmount takes a mask or a pin away. If that fails, the view stays stricter than needed.
 func unmount(from int, path string) {
 	if mounted, _ := isMountPoint(from, path); !mounted {
 		return

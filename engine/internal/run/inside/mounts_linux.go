@@ -16,7 +16,8 @@ const (
 	emptyFolder = "/dev/.empty"
 	blankFile   = "/dev/.blank"
 	// closedFile is a device with no driver, which anyone may make and nobody can open. Programs that look for their
-	// settings skip what is no regular file. /dev/null would not do: a dev server would see it change all the time.
+	// settings skip what is not a regular file. /dev/null would not work: a dev server would see it change all the
+	// time.
 	closedFile = "/dev/.closed"
 
 	readOnly  = unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOSUID
@@ -26,8 +27,8 @@ const (
 // pending is a mount whose source has been copied. All sources are copied first, since mounts cover them.
 type pending struct {
 	Mount
-	tree    int // -1 for a hidden place
-	beneath int
+	tree       int // -1 for a hidden place
+	underMount int
 }
 
 // mountAll makes the whole machine read-only, and puts the view's mounts on top.
@@ -44,7 +45,7 @@ func (v *view) mountAll(order *OpenView) error {
 	var all []pending
 	defer func() {
 		for _, p := range all {
-			closeAll(p.tree, p.beneath)
+			closeAll(p.tree, p.underMount)
 		}
 	}()
 	for _, m := range order.Mounts {
@@ -63,7 +64,7 @@ func (v *view) mountAll(order *OpenView) error {
 		return fmt.Errorf("making /dev: %w", err)
 	}
 	for _, path := range []string{"/dev", "/dev/shm"} {
-		v.places[path] = place{access: Writable, beneath: -1, private: true}
+		v.places[path] = place{access: Writable, underMount: -1, private: true}
 	}
 	for i := range all {
 		if err := v.mountOne(&all[i]); err != nil {
@@ -73,11 +74,11 @@ func (v *view) mountAll(order *OpenView) error {
 	for _, link := range order.Links {
 		v.makeLink(link)
 	}
-	return v.seal()
+	return v.makeHiddenReadOnly()
 }
 
 func copySource(m Mount) (p pending, err error) {
-	p = pending{Mount: m, tree: -1, beneath: -1}
+	p = pending{Mount: m, tree: -1, underMount: -1}
 	if m.Access >= Hidden {
 		return p, nil
 	}
@@ -97,7 +98,7 @@ func copySource(m Mount) (p pending, err error) {
 		closeAll(source)
 		return p, err
 	}
-	p.beneath = source
+	p.underMount = source
 	return p, nil
 }
 
@@ -132,12 +133,12 @@ func (v *view) mountOne(p *pending) error {
 			return err
 		}
 	}
-	v.places[p.Path] = place{access: p.Access, beneath: p.beneath, private: p.Source != "" || p.Access >= Hidden}
-	p.beneath = -1
+	v.places[p.Path] = place{access: p.Access, underMount: p.underMount, private: p.Source != "" || p.Access >= Hidden}
+	p.underMount = -1
 	return nil
 }
 
-// makeMountPoint opens a path, and makes it if it lies in a hidden or temporary folder. A command may have left a
+// makeMountPoint opens a path, and makes it if it is in a hidden or temporary folder. A command may have left a
 // link or a file of the wrong kind in its temporary folder, which is then removed.
 func (v *view) makeMountPoint(path string, folder bool) (int, error) {
 	if fd, err := openPath(unix.AT_FDCWD, path); err == nil {
@@ -179,8 +180,8 @@ func (v *view) makeLink(link Link) {
 	}
 }
 
-// seal makes the hidden folders read-only, so that a write there fails and is not lost in silence.
-func (v *view) seal() error {
+// makeHiddenReadOnly makes the hidden folders read-only, so that a write there fails and is not lost without an error.
+func (v *view) makeHiddenReadOnly() error {
 	for path, p := range v.places {
 		if !p.private || p.access == Writable && path != "/dev" {
 			continue
@@ -206,7 +207,7 @@ func copyDevices(terminal string) (map[string]int, error) {
 	}
 	trees := map[string]int{}
 	for name, source := range sources {
-		tree, err := copyTree(unix.AT_FDCWD, source, readOnly) // a device can be written all the same
+		tree, err := copyTree(unix.AT_FDCWD, source, readOnly) // a device can be written anyway
 		if err != nil {
 			return trees, fmt.Errorf("opening %s: %w", source, err)
 		}

@@ -15,16 +15,16 @@ import (
 )
 
 // network joins the sandbox's loopback to the engine. The empty network namespace is the guarantee; a command that
-// gets round this code reaches nothing.
+// bypasses this code reaches nothing.
 type network struct {
 	mode Network
 	line *Line
 
-	joining sync.Mutex // one listenOnce at a time
+	listenOnceMu sync.Mutex // one listenOnce at a time
 
-	mu        sync.Mutex
-	listeners map[int]listener // by their inotify watch
-	closings  int              // an inotify instance, or -1 before the first listener
+	mu          sync.Mutex
+	listeners   map[int]listener // by their inotify watch
+	closeEvents int              // an inotify instance, or -1 before the first listener
 }
 
 type listener struct {
@@ -33,7 +33,7 @@ type listener struct {
 }
 
 func newNetwork(mode Network, line *Line) *network {
-	return &network{mode: mode, line: line, listeners: map[int]listener{}, closings: -1}
+	return &network{mode: mode, line: line, listeners: map[int]listener{}, closeEvents: -1}
 }
 
 func (n *network) ask(question any) bool {
@@ -72,14 +72,15 @@ func (v *view) connectUnix(c *call, raw []byte) answer {
 }
 
 func (n *network) connect(command, socket int, address netip.AddrPort) answer {
-	ip, port := address.Addr().Unmap(), address.Port()
+	ip := address.Addr().Unmap()
+	port := address.Port()
 	switch {
 	case ip == netip.IPv4Unspecified():
 		ip = loopback4
 	case ip.IsUnspecified():
 		ip = loopback6
 	case !ip.IsLoopback():
-		n.line.Tell(Unproxied{Command: command, Address: netip.AddrPortFrom(ip, port)})
+		n.line.Notify(Unproxied{Command: command, Address: netip.AddrPortFrom(ip, port)})
 	}
 	if n.mode == Off && port != ProxyPort || ip != loopback4 && ip != loopback6 || command == 0 {
 		return proceed
@@ -98,8 +99,8 @@ func (n *network) connect(command, socket int, address netip.AddrPort) answer {
 // handOver connects a command's socket, and gives the other end to the engine. So the engine knows whose connection
 // it is, and no data passes through this process. The command does not wait here for the owner's answer.
 func (n *network) handOver(command, socket int, written, address netip.AddrPort) answer {
-	n.joining.Lock()
-	defer n.joining.Unlock()
+	n.listenOnceMu.Lock()
+	defer n.listenOnceMu.Unlock()
 	listener, err := listenOnce(address)
 	if err != nil {
 		return proceed // a command has the port
@@ -114,7 +115,7 @@ func (n *network) handOver(command, socket int, written, address netip.AddrPort)
 		}
 	}
 	if accepted, err := acceptFrom(listener, socket); err == nil {
-		n.line.Tell(Connection{Command: command, Port: int(address.Port())}, accepted)
+		n.line.Notify(Connection{Command: command, Port: int(address.Port())}, accepted)
 		closeAll(accepted)
 	}
 	return result
@@ -162,13 +163,13 @@ func (n *network) listen(c *call, command int) answer {
 func (n *network) watch(socket int, l listener) (id int, isNew bool) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.closings < 0 {
-		n.closings, _ = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-		if n.closings >= 0 {
-			go n.awaitClosings(os.NewFile(uintptr(n.closings), "inotify"))
+	if n.closeEvents < 0 {
+		n.closeEvents, _ = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+		if n.closeEvents >= 0 {
+			go n.awaitCloseEvents(os.NewFile(uintptr(n.closeEvents), "inotify"))
 		}
 	}
-	id, err := unix.InotifyAddWatch(n.closings, descriptorPath(socket), unix.IN_CLOSE|unix.IN_ONESHOT)
+	id, err := unix.InotifyAddWatch(n.closeEvents, descriptorPath(socket), unix.IN_CLOSE|unix.IN_ONESHOT)
 	if err != nil {
 		id = -(l.command<<16 | int(l.port)) // the user has no watches left, so it counts until its command ends
 	}
@@ -177,7 +178,7 @@ func (n *network) watch(socket int, l listener) (id int, isNew bool) {
 	return id, !known
 }
 
-func (n *network) awaitClosings(file *os.File) {
+func (n *network) awaitCloseEvents(file *os.File) {
 	conn, err := file.SyscallConn()
 	if err != nil {
 		return
@@ -185,15 +186,15 @@ func (n *network) awaitClosings(file *os.File) {
 	_ = conn.Read(func(uintptr) bool { // it never ends
 		n.mu.Lock()
 		defer n.mu.Unlock()
-		n.readClosings()
+		n.readCloseEvents()
 		return false
 	})
 }
 
-func (n *network) readClosings() {
+func (n *network) readCloseEvents() {
 	var events [16 * unix.SizeofInotifyEvent]byte // a socket's events have no name
 	for {
-		length, _ := unix.Read(n.closings, events[:])
+		length, _ := unix.Read(n.closeEvents, events[:])
 		if length <= 0 {
 			return
 		}
@@ -206,14 +207,14 @@ func (n *network) readClosings() {
 func (n *network) drop(id int) {
 	if _, known := n.listeners[id]; known {
 		delete(n.listeners, id)
-		n.line.Tell(Unlisten{Listener: id})
+		n.line.Notify(Unlisten{Listener: id})
 	}
 }
 
 func (n *network) listensInside(port uint16) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.readClosings()
+	n.readCloseEvents()
 	for _, l := range n.listeners {
 		if l.port == port {
 			return true

@@ -105,7 +105,7 @@ type (
 	// Done says that nothing is left of a command that exited with Left.
 	Done struct{ Command int }
 	// Wrote names real paths. A call in a guarded folder has taken effect by then. Any other may be about to, or
-	// may have failed. Without Landlock that goes for all calls.
+	// may have failed. Without Landlock that is true of all calls.
 	Wrote struct {
 		Command, Number int
 		Made            []string // opened for writing, or made

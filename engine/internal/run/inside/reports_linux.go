@@ -13,7 +13,7 @@ func (cs *commands) beginWrite(from *call) *command {
 	cs.writing.RLock()
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	c := cs.holding(int(from.thread))
+	c := cs.commandOf(int(from.thread))
 	if c == nil {
 		cs.writing.RUnlock()
 		return nil
@@ -56,7 +56,7 @@ func (cs *commands) note(c *command, w *write) {
 func (cs *commands) noteStopped(from *call, path string) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if c := cs.holding(int(from.thread)); c != nil {
+	if c := cs.commandOf(int(from.thread)); c != nil {
 		next := c.nextReport()
 		next.Stopped = append(next.Stopped, path)
 		cs.reportSoon(c)
@@ -96,7 +96,7 @@ func (cs *commands) report(c *command) {
 		cs.reports++
 		c.wrote.Number = cs.reports
 		c.view.keepUntilSwept(c.wrote)
-		cs.line.Tell(*c.wrote)
+		cs.line.Notify(*c.wrote)
 		c.wrote = nil
 	}
 }

@@ -22,8 +22,8 @@ const (
 type resolved struct {
 	path   string
 	exists bool
-	// brokenWay says why a folder on the way cannot be entered, or is nil.
-	brokenWay error
+	// pathErr says why a folder on the way cannot be entered, or is nil.
+	pathErr error
 	// unnamed is set for a file that has no name. It is the link in /proc that stands for the caller's descriptor.
 	unnamed string
 }
@@ -50,8 +50,8 @@ func (v *view) resolve(c *call, n name, follow bool) (found resolved, err error)
 		if step == "" || step == "." || step == ".." && at == root {
 			continue
 		}
-		if found.brokenWay == nil {
-			found.brokenWay = missing
+		if found.pathErr == nil {
+			found.pathErr = missing
 		}
 		parent := at
 		at = filepath.Join(at, step)

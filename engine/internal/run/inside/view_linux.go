@@ -37,16 +37,16 @@ type view struct {
 // place is a mount.
 type place struct {
 	access Access
-	// beneath is, for a writable folder, the same folder where no command can reach it. See pin.
-	beneath int
-	private bool // it is a folder of Belay's own, in which mount points may be made
-	guarded bool // commands write here only through this process. See write.
+	// underMount is, for a writable folder, the same folder where no command can reach it. See pin.
+	underMount int
+	private    bool // it is a folder of Belay's own, in which mount points may be made
+	guarded    bool // commands write here only through this process. See write.
 }
 
 func newView(order *OpenView, mode Network) (*view, error) {
 	v := &view{
 		work: make(chan func()), sockets: order.Sockets, offline: order.Offline, root: -1, namespace: -1,
-		places: map[string]place{"/": {access: Readable, beneath: -1}}, mounted: Masks{}, pinned: map[string]bool{},
+		places: map[string]place{"/": {access: Readable, underMount: -1}}, mounted: Masks{}, pinned: map[string]bool{},
 	}
 	v.unswept.handover = order.Handover
 	v.refused.Add(1, order.Refused...)
@@ -76,7 +76,7 @@ func (v *view) close() {
 	closeAll(v.root, v.namespace)
 	v.namespace = -1 // a late change of masks then fails
 	for _, p := range v.places {
-		closeAll(p.beneath)
+		closeAll(p.underMount)
 	}
 }
 

@@ -48,8 +48,8 @@ func (s *server) write(v *view, c *call, kind callKind) answer {
 		return fail(errno)
 	case place.access != Writable:
 		return proceed
-	case target.brokenWay != nil:
-		return result(target.brokenWay)
+	case target.pathErr != nil:
+		return result(target.pathErr)
 	}
 	if ch.hasSource() {
 		w.source, err = v.resolve(c, ch.from, ch.followsSource())
@@ -79,7 +79,7 @@ type write struct {
 	target, source resolved
 }
 
-// namesNoEntry reports whether a call must fail, since a name of its is empty or stands for a folder on the way.
+// namesNoEntry reports whether a call must fail, since one of its names is empty or stands for a folder on the way.
 func (ch *change) namesNoEntry() bool {
 	isNoEntry := func(n name) bool {
 		last := filepath.Base(n.written)
@@ -92,7 +92,7 @@ func (ch *change) namesNoEntry() bool {
 		ch.action == openFile && strings.HasSuffix(ch.to.written, "/")
 }
 
-// refusal returns why nothing may be written at a path, or 0. With asFolder, the same goes for what is below it.
+// refusal returns why nothing may be written at a path, or 0. With asFolder, the same applies to what is below it.
 func (v *view) refusal(path string, asFolder bool) unix.Errno {
 	switch access, masked := v.maskOf(path); {
 	case masked && access != Readable:
@@ -107,8 +107,8 @@ func (v *view) refusal(path string, asFolder bool) unix.Errno {
 func (v *view) checkSource(w *write) error {
 	_, masked := v.maskOf(w.source.path)
 	switch {
-	case w.source.brokenWay != nil:
-		return w.source.brokenWay
+	case w.source.pathErr != nil:
+		return w.source.pathErr
 	case masked && w.action == rename:
 		return unix.EBUSY
 	case masked:

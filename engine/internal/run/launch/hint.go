@@ -94,8 +94,8 @@ func containsAny(output string, texts []string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(output, text) })
 }
 
-// Hint returns the way forward if the output of a program that was started behind a Prefix looks like the
-// sandbox's doing, or else "".
+// Hint returns what to do if the output of a program that was started behind a Prefix looks like the
+// sandbox's work, or else "".
 func (l *Launcher) Hint(scope *Scope, output string) string {
 	if l.Unisolated(scope, "") {
 		return ""

@@ -26,7 +26,7 @@ const (
 )
 
 // Environ returns the owner's login environment, without Belay's own variables. The first call runs the
-// login shell, because an app started from the desktop inherits next to nothing.
+// login shell, because an app started from the desktop inherits almost nothing.
 func (l *Launcher) Environ() []string { return slices.Clone(l.environ()) }
 
 // Getenv returns a variable of Environ.

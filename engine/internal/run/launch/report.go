@@ -63,8 +63,8 @@ func (p *Process) recordStopped(all []string) {
 	}
 }
 
-// isIncidental reports whether a path is one that programs write for their own sake and do well without, such as a
-// history or the date of the last look for updates. It is named only if the program complains.
+// isIncidental reports whether a path is one that programs write for their own use and do not need, such as a
+// history or the date of the last look for updates. It is named only if the program reports an error.
 func (p *Process) isIncidental(path string) bool {
 	r, d := p.request, p.view.description
 	switch {
@@ -175,7 +175,8 @@ func (p *Process) AddReport(fields tool.Fields, output string, failed bool) {
 	}
 	r := p.Report()
 	matters := p.isNews(r.Withheld) || p.runsOnOrIsFirstLine() || containsAny(strings.ToLower(output), deniedSigns)
-	// A program can look for a secret, do without it and say nothing. So each result names the workspace's, in short.
+	// A program can look for a secret, work without it and print no error. So each result names the workspace's, in
+	// short.
 	withheld, limit := r.Withheld, maxNamed
 	if !matters && !failed {
 		withheld, limit = p.names(p.view.currentMasks().Withheld), maxNamedAgain

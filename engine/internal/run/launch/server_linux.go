@@ -222,10 +222,10 @@ type sharedTree struct {
 func (t *sharedTree) pid() int { return keeper.Locate(t.server.bwrap.Process.Pid, t.inner) }
 
 func (t *sharedTree) signal(signal syscall.Signal) {
-	t.server.line.Tell(inside.Signal{Command: t.command, Signal: signal})
+	t.server.line.Notify(inside.Signal{Command: t.command, Signal: signal})
 }
 
-func (t *sharedTree) end() { t.server.line.Tell(inside.End{Command: t.command}) }
+func (t *sharedTree) end() { t.server.line.Notify(inside.End{Command: t.command}) }
 
 func (t *sharedTree) awaitExit() keeper.Ended {
 	select {

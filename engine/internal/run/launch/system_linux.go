@@ -23,7 +23,7 @@ type system struct {
 
 func serveSandbox(network string) error { return inside.Serve(inside.Network(network)) }
 
-func viewsAreApart() bool { return inside.ViewsAreApart() }
+func viewsAreApart() bool { return inside.ViewsAreIsolated() }
 
 // Listens reports whether a session's own sandbox, and nothing else, listens on a loopback port.
 func (l *Launcher) Listens(session string, port int) bool {

@@ -58,7 +58,7 @@ func (v *view) open(spec *Spec) (err error) {
 	return err
 }
 
-func (v *view) release() { v.system.server.line.Tell(inside.CloseView{View: v.system.id}) }
+func (v *view) release() { v.system.server.line.Notify(inside.CloseView{View: v.system.id}) }
 
 // note takes what a command has written.
 func (v *view) note(w *inside.Wrote) {
@@ -78,7 +78,7 @@ func (v *view) beginSweep() (swept func()) {
 		told := v.system.told
 		if now.Number != told.Number || !slices.Equal(now.NewRepositories, told.NewRepositories) {
 			v.system.told = now
-			v.system.server.line.Tell(now)
+			v.system.server.line.Notify(now)
 		}
 	}
 }

@@ -23,7 +23,7 @@ import (
 const temporaryAge = 7 * 24 * time.Hour
 
 // cache is one workspace's private folder. Neither the owner's builds nor another workspace's use it, so
-// what a command plants there runs only in the same sandbox.
+// what a command puts there runs only in the same sandbox.
 type cache string
 
 func (c cache) caches() string    { return filepath.Join(string(c), "caches") }
@@ -88,7 +88,7 @@ func (s *Sandboxes) carrySettings(c cache) error {
 	}
 	for name, text := range profiles.Sandbox().FirstFiles {
 		if _, err := root.Lstat(name); err != nil {
-			// If a command has put something in the way, only its own tool suffers.
+			// If a command has put something in the way, only its own tool is affected.
 			_ = root.MkdirAll(filepath.Dir(name), 0o700)
 			_ = root.WriteFile(name, []byte(text), 0o600)
 		}

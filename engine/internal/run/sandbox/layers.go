@@ -7,7 +7,7 @@ import (
 	"belay/engine/internal/base/paths"
 )
 
-// kind is what a layer asks for. Of two layers on one path the later kind prevails.
+// kind is what a layer asks for. Of two layers on one path the later kind wins.
 type kind int
 
 const (
@@ -37,7 +37,7 @@ type layer struct {
 	kind kind
 	// These are set by resolveLayers.
 	view   view
-	within string // the writable folder that it is carved out of, if any
+	within string // the writable folder that it is inside, if any
 }
 
 // resolveLayers orders layers from the root down, and keeps those that change what the layers above them give.

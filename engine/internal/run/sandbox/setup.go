@@ -49,7 +49,7 @@ func (s *Sandboxes) copySetup(d *Description, c cache) error {
 	return nil
 }
 
-// setupFiles returns the real paths of the files in d.setup, but for those that are hidden or were given as they are.
+// setupFiles returns the real paths of the files in d.setup, except those that are hidden or were given as they are.
 func (d *Description) setupFiles() (files []string) {
 	for _, path := range d.setup {
 		if !d.isClosed(path) {

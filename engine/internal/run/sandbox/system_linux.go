@@ -118,7 +118,7 @@ func (d *Description) View() (inside.OpenView, inside.Masks) {
 }
 
 // withPrivateFolders puts Belay's own folders in the place of hidden ones. The home and the working folder exist
-// even where they are hidden, and the home keeps apart from the temporary folder if it lies there.
+// even where they are hidden, and the home keeps apart from the temporary folder if it is there.
 func (d *Description) withPrivateFolders(mounts []inside.Mount) []inside.Mount {
 	sources := map[string]string{d.home: d.request.Home}
 	for _, folder := range temporaryFolders {

@@ -37,11 +37,11 @@ type Command struct {
 	outcome Outcome
 
 	// The terminal's mu guards the rest.
-	begun, ended        bool
-	interrupted, astray bool // astray: the shell has reached its prompt without a mark
-	overdue             *time.Timer
-	from, to            int64 // its output
-	unseen              output.Unseen
+	begun, ended            bool
+	interrupted, missedMark bool // astray: the shell has reached its prompt without a mark
+	startTimer              *time.Timer
+	from, to                int64 // its output
+	unseen                  output.Unseen
 }
 
 // Outcome is how a command ended.
@@ -74,9 +74,11 @@ func (t *Terminal) Run(job Job) (*Command, error) {
 		return nil, fault.RevisionConflict.Errorf("the shell has changed folder, to %s; send the command again", t.dir)
 	}
 	c := &Command{Job: job, done: make(chan struct{}), from: t.text.End()}
-	c.overdue = time.AfterFunc(startTime, func() { t.giveUp(c) })
+	c.startTimer = time.AfterFunc(startTime, func() { t.closeUnresponsive(c) })
 	t.command, t.lastInput = c, c.from
-	t.draft, t.line, t.droppedFrom = Draft{}, openLine{typist: job.By}, ""
+	t.draft = Draft{}
+	t.line = openLine{typedBy: job.By}
+	t.droppedFrom = ""
 	if t.prompting {
 		t.advance()
 	}
@@ -100,12 +102,12 @@ func (s State) NotIdle() error {
 // advance takes a waiting command one step from the prompt to its start.
 func (t *Terminal) advance() {
 	t.prompting = false
-	if t.scribbled {
-		t.scribbled = false
+	if t.ownerTyped {
+		t.ownerTyped = false
 		t.emptyLine(t.command, 250*time.Millisecond)
 		return
 	}
-	t.triggered, t.muted = true, true
+	t.triggered, t.hidingEcho = true, true
 	t.send(trigger)
 }
 
@@ -125,16 +127,16 @@ func (t *Terminal) emptyLine(c *Command, pause time.Duration) {
 
 // begin returns the line that the shell is to run now.
 func (t *Terminal) begin() string {
-	t.unmute()
+	t.stopHidingEcho()
 	c, triggered := t.command, t.triggered
 	t.prompting, t.triggered = false, false
 	if !t.running() || !triggered || c.begun {
 		return ""
 	}
-	c.overdue.Stop()
+	c.startTimer.Stop()
 	_, _ = t.text.Write([]byte(clearLine))
 	// The line editor's last output was hidden, so the modes that it had set are reset here.
-	t.paint("\x1b[?2004l\x1b[?1l\x1b>" + clearLine + promptSign + visible(clip.Head(c.Line, 4096)) + "\r\n")
+	t.showOnScreen("\x1b[?2004l\x1b[?1l\x1b>" + clearLine + promptSign + visible(clip.Head(c.Line, 4096)) + "\r\n")
 	c.begun, c.from = true, t.text.Begin()
 	t.lastInput, t.lastActive = c.from, time.Now()
 	if len(c.Line) <= maxDraft {
@@ -149,12 +151,12 @@ func (t *Terminal) prompt(status int, dir string) {
 	if t.triggered {
 		return
 	}
-	if t.leftovers {
-		t.leftovers, t.line.keys = false, ""
+	if t.hasLeftoverInput {
+		t.hasLeftoverInput, t.line.keys = false, ""
 		t.device.discardInput()
 	}
 	t.dir, t.prompting, t.shellGroup = dir, true, t.device.foreground()
-	t.show(t.unmute())
+	t.show(t.stopHidingEcho())
 	switch {
 	case !t.running():
 	case c.begun:
@@ -165,8 +167,9 @@ func (t *Terminal) prompt(status int, dir string) {
 		})
 	case dir != c.Dir:
 		// A start-up file has gone elsewhere, but the line was judged for the folder that was asked for.
-		c.Line, t.dir = `\builtin cd -- '`+strings.ReplaceAll(c.Dir, "'", `'\''`)+"' >/dev/null || \\builtin exit\n"+
-			c.Line, c.Dir
+		c.Line = `\builtin cd -- '` + strings.ReplaceAll(c.Dir, "'", `'\''`) + "' >/dev/null || \\builtin exit\n" +
+			c.Line
+		t.dir = c.Dir
 		fallthrough
 	default:
 		t.advance()
@@ -175,7 +178,7 @@ func (t *Terminal) prompt(status int, dir string) {
 
 func (t *Terminal) end(o Outcome) {
 	c := t.command
-	c.overdue.Stop()
+	c.startTimer.Stop()
 	o.Ran = c.begun
 	if c.begun {
 		o.Output, o.Unseen = t.text.Summary(clip.Body), t.unseen(c)
@@ -184,12 +187,12 @@ func (t *Terminal) end(o Outcome) {
 	close(c.done)
 }
 
-// giveUp closes a terminal whose shell never came for its command.
-func (t *Terminal) giveUp(c *Command) {
+// closeUnresponsive closes a terminal whose shell never came for its command.
+func (t *Terminal) closeUnresponsive(c *Command) {
 	t.mu.Lock()
 	stuck := !c.begun && !c.ended
 	if stuck {
-		t.show(t.unmute())
+		t.show(t.stopHidingEcho())
 		t.end(Outcome{Err: t.notStarted("the shell did not reach its prompt in " + startTime.String())})
 	}
 	t.mu.Unlock()
@@ -205,10 +208,10 @@ func (t *Terminal) notStarted(why string) error {
 }
 
 // Interrupt presses Ctrl-C for a command, or with force kills its foreground processes, and waits for its end
-// as long as patience. It reports whether it has ended.
-func (t *Terminal) Interrupt(ctx context.Context, c *Command, force bool, patience time.Duration) bool {
+// as long as timeout. It reports whether it has ended.
+func (t *Terminal) Interrupt(ctx context.Context, c *Command, force bool, timeout time.Duration) bool {
 	t.signal(c, force)
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for pause := 250 * time.Millisecond; ; pause *= 2 {
 		select {
@@ -238,7 +241,9 @@ func (t *Terminal) signal(c *Command, force bool) {
 		_ = syscall.Kill(-t.shellGroup, syscall.SIGINT) // so that it abandons the rest of the line
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 	default:
-		t.leftovers, t.lastActive, c.interrupted = true, time.Now(), true
+		t.hasLeftoverInput = true
+		t.lastActive = time.Now()
+		c.interrupted = true
 		t.line.keys = ""
 		t.send(interrupt)
 	}
@@ -248,9 +253,9 @@ func (t *Terminal) signal(c *Command, force bool) {
 // Bash is then at its prompt without its hook, which sourcing .bashrc can remove. Zsh is waiting for the
 // answer to a mark that the interrupt has discarded with the rest of the terminal's output.
 func (t *Terminal) findPrompt(c *Command) {
-	if c.interrupted && !c.ended && !c.astray && !c.Shell && t.device.foreground() == t.shellGroup &&
-		t.device.keyByKey() {
-		t.muted, c.astray = true, true
+	if c.interrupted && !c.ended && !c.missedMark && !c.Shell && t.device.foreground() == t.shellGroup &&
+		t.device.readsSingleKeys() {
+		t.hidingEcho, c.missedMark = true, true
 		if t.shell == Zsh {
 			t.send(interrupt)
 		} else {

@@ -63,8 +63,8 @@ func (d device) foreground() (group int) {
 	return group
 }
 
-// keyByKey reports whether the program has asked for each key as it is pressed, as editors and REPLs do.
-func (d device) keyByKey() (raw bool) {
+// readsSingleKeys reports whether the program has asked for each key as it is pressed, as editors and REPLs do.
+func (d device) readsSingleKeys() (raw bool) {
 	control(d.slave, func(fd int) {
 		modes, err := unix.IoctlGetTermios(fd, getModes)
 		raw = err == nil && modes.Lflag&unix.ICANON == 0
@@ -82,8 +82,8 @@ func (d device) unread() (waiting bool) {
 	return waiting
 }
 
-// rest sleeps in the kernel. On Linux time.Sleep takes a millisecond at least, in which a flood fills the device.
-func rest(d time.Duration) {
+// sleep sleeps in the kernel. On Linux time.Sleep takes a millisecond at least, in which fast output fills the device.
+func sleep(d time.Duration) {
 	timeout := unix.NsecToTimeval(d.Nanoseconds())
 	_, _ = unix.Select(0, nil, nil, nil, &timeout)
 }

@@ -37,12 +37,14 @@ func (d Draft) Press(keys Keys, complete func(string) bool) (next Draft, entered
 			d.Text += "\n"
 			return
 		}
-		lines, d = append(lines, d.Text), Draft{history: d.history}
+		lines = append(lines, d.Text)
+		d = Draft{history: d.history}
 	}
 	for rest := keys.encode(false); rest != ""; {
 		if n := strings.IndexFunc(rest+"\n", func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }); n > 0 {
 			at := len(d.Text) - d.after
-			d.Text, rest = d.Text[:at]+rest[:n]+d.Text[at:], rest[n:]
+			d.Text = d.Text[:at] + rest[:n] + d.Text[at:]
+			rest = rest[n:]
 			continue
 		}
 		key := rest[:1]
@@ -73,14 +75,16 @@ func (d Draft) Press(keys Keys, complete func(string) bool) (next Draft, entered
 
 // edit applies an editing key, and reports whether it is one.
 func (d *Draft) edit(key string) bool {
-	before, after := d.Text[:len(d.Text)-d.after], d.Text[len(d.Text)-d.after:]
+	before := d.Text[:len(d.Text)-d.after]
+	after := d.Text[len(d.Text)-d.after:]
 	_, left := utf8.DecodeLastRuneInString(before)
 	_, right := utf8.DecodeRuneInString(after)
 	switch key {
 	case "\x7f", "\b":
 		d.Text = before[:len(before)-left] + after
 	case "\x1b[3~", "\x04":
-		d.Text, d.after = before+after[right:], d.after-right
+		d.Text = before + after[right:]
+		d.after -= right
 	case "\x15":
 		d.Text = after
 	case interrupt:
@@ -109,7 +113,9 @@ func (d *Draft) recall(back int) {
 	case back == 0:
 		d.Text, d.after, d.back = "", 0, 0
 	case back > 0 && back <= len(d.history):
-		d.Text, d.after, d.back = d.history[len(d.history)-back], 0, back
+		d.Text = d.history[len(d.history)-back]
+		d.after = 0
+		d.back = back
 	}
 }
 
@@ -122,7 +128,7 @@ func (t *Terminal) SetDraft(d Draft) {
 	}
 	t.draft = d
 	if t.state().Idle() {
-		t.paint(clearLine + promptSign +
+		t.showOnScreen(clearLine + promptSign +
 			visible(clip.Tail(d.Text[strings.LastIndexByte(d.Text, '\n')+1:], max(t.cols-3, 0))))
 	}
 }

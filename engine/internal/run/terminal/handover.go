@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// owner is the typist that is no session.
+	// owner is who types when it is not a session.
 	owner = ""
 	// lineEnds are the keys after which a program holds no unfinished line.
 	lineEnds = "\r\n" + interrupt + quit
@@ -24,38 +24,38 @@ const (
 	keptLine = 200
 )
 
-// openLine is what one typist has sent to a program since the last Enter.
+// openLine is what the owner or one session has sent to a program since the last Enter.
 type openLine struct {
-	typist string
-	keys   string // its first keptLine bytes
-	from   int64  // the end of the output when it was begun
+	typedBy string
+	keys    string // its first keptLine bytes
+	from    int64  // the end of the output when it was begun
 }
 
 // noteTyped records keys that are about to be sent. mu is held.
-func (t *Terminal) noteTyped(typist, keys string) {
+func (t *Terminal) noteTyped(typedBy, keys string) {
 	if end := strings.LastIndexAny(keys, lineEnds); end >= 0 {
 		t.line.keys, keys = "", keys[end+1:]
 	}
 	if t.line.keys == "" {
 		t.line.from = t.text.End()
 	}
-	t.line.typist = typist
+	t.line.typedBy = typedBy
 	t.line.keys = clip.Head(t.line.keys+keys, keptLine)
 }
 
-// changeTypist erases the line that somebody else has left unfinished in a program. mu is held.
-func (t *Terminal) changeTypist(typist string) {
-	if t.line.typist == typist {
+// changeWhoTypes erases the line that somebody else has left unfinished in a program. mu is held.
+func (t *Terminal) changeWhoTypes(typedBy string) {
+	if t.line.typedBy == typedBy {
 		return
 	}
 	left := t.line
-	t.line = openLine{typist: typist}
+	t.line = openLine{typedBy: typedBy}
 	// A full-screen program has no line to erase, and would take the erasing keys for commands.
 	if left.keys == "" || t.modes.fullScreen {
 		return
 	}
 	switch {
-	case !t.device.keyByKey():
+	case !t.device.readsSingleKeys():
 		t.send(eraseLine)
 	case t.tookAsSingleKeys(left):
 		return
@@ -63,7 +63,7 @@ func (t *Terminal) changeTypist(typist string) {
 		t.send(toLineEnd + eraseLine)
 	}
 	t.lastInput = min(t.lastInput, left.from) // what follows is written where the erased keys were
-	t.noteDropped(left.typist)
+	t.noteDropped(left.typedBy)
 }
 
 // tookAsSingleKeys reports whether a program has acted on keys without waiting for Enter, as one that asks
@@ -86,9 +86,9 @@ func (t *Terminal) tookAsSingleKeys(line openLine) bool {
 func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // noteDropped remembers that a session has yet to learn that its unfinished line is gone. mu is held.
-func (t *Terminal) noteDropped(typist string) {
-	if typist != owner {
-		t.droppedFrom = typist
+func (t *Terminal) noteDropped(typedBy string) {
+	if typedBy != owner {
+		t.droppedFrom = typedBy
 	}
 }
 
@@ -104,15 +104,15 @@ func (t *Terminal) ReportDropped() error {
 // takeOver prepares the terminal for the owner's keys. typing and mu are held.
 func (t *Terminal) takeOver() {
 	// What an agent has typed ahead must go now. At the command's end, the owner's typing would go with it.
-	if t.leftovers && t.line.typist != owner && t.device.unread() {
+	if t.hasLeftoverInput && t.line.typedBy != owner && t.device.unread() {
 		t.device.discardInput()
-		t.noteDropped(t.line.typist)
+		t.noteDropped(t.line.typedBy)
 	}
-	t.leftovers = false
-	t.changeTypist(owner)
+	t.hasLeftoverInput = false
+	t.changeWhoTypes(owner)
 	if t.draft.Text != "" {
 		t.noteDropped(t.draft.By)
 		t.draft = Draft{}
-		t.paint(clearLine + promptSign)
+		t.showOnScreen(clearLine + promptSign)
 	}
 }

@@ -18,8 +18,8 @@ const (
 	MaxInput = 64 << 10
 	// writeTime is how long one write may hold up the terminal's output.
 	writeTime = 20 * time.Millisecond
-	// fullTime is how long input waits for a program that reads none.
-	fullTime = 5 * time.Second
+	// inputFullTimeout is how long input waits for a program that reads none.
+	inputFullTimeout = 5 * time.Second
 )
 
 func (t *Terminal) write(text string) (int, error) {
@@ -38,13 +38,13 @@ func (t *Terminal) send(text string) {
 }
 
 // feed types text piece by piece. allow is called before each with mu held, and no command can end between.
-func (t *Terminal) feed(ctx context.Context, typist, text string, allow func() error) error {
+func (t *Terminal) feed(ctx context.Context, typedBy, text string, allow func() error) error {
 	for sent, progress := 0, time.Now(); sent < len(text); {
 		t.typing.Lock()
 		t.mu.Lock()
 		err, n := allow(), 0
 		if err == nil && sent == 0 {
-			t.noteTyped(typist, text)
+			t.noteTyped(typedBy, text)
 		}
 		t.lastActive = time.Now()
 		t.mu.Unlock()
@@ -58,7 +58,7 @@ func (t *Terminal) feed(ctx context.Context, typist, text string, allow func() e
 			return errors.Join(err, ctx.Err())
 		case n > 0:
 			progress = time.Now()
-		case time.Since(progress) > fullTime:
+		case time.Since(progress) > inputFullTimeout:
 			return fault.TargetBusy.Errorf("the program is not reading its input; it was sent %d of %d bytes",
 				sent, len(text))
 		}
@@ -93,7 +93,7 @@ func (t *Terminal) Input(ctx context.Context, c *Command, keys Keys) error {
 	return t.input(ctx, keys, func() bool {
 		t.findPrompt(c)
 		c.interrupted = c.interrupted || interrupts
-		return !c.ended && !c.astray
+		return !c.ended && !c.missedMark
 	})
 }
 
@@ -107,7 +107,7 @@ func (t *Terminal) input(ctx context.Context, keys Keys, running func() bool) er
 	text := keys.encode(t.modes.cursorKeys)
 	t.lastInput = t.text.End()
 	t.mu.Unlock()
-	if !t.device.keyByKey() {
+	if !t.device.readsSingleKeys() {
 		for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 			if len(line) > longestLine {
 				return fault.LimitExceeded.Errorf(
@@ -120,8 +120,8 @@ func (t *Terminal) input(ctx context.Context, keys Keys, running func() bool) er
 			return fault.RevisionConflict.Errorf(
 				"the command ended before it took this input; belay_terminal_read shows how")
 		}
-		t.changeTypist(keys.By)
-		t.leftovers = true
+		t.changeWhoTypes(keys.By)
+		t.hasLeftoverInput = true
 		return nil
 	})
 }
@@ -139,9 +139,9 @@ func (t *Terminal) Type(ctx context.Context, data string) error {
 			})
 		}
 		if waiting || t.triggered {
-			t.show(t.unmute())
+			t.show(t.stopHidingEcho())
 		}
-		t.scribbled, t.triggered = true, false
+		t.ownerTyped, t.triggered = true, false
 		t.prompting = t.prompting && !strings.ContainsAny(data, "\r\n")
 		t.takeOver()
 		return nil

@@ -13,7 +13,7 @@ import (
 //
 // The secret reaches the shell on a pipe and marks are taken out of the stream, so no output can hold one.
 // "prompt" says that a command has ended; while the shell waits, the engine discards leftover input.
-// "begin" fetches the next command. Only the trigger is ever typed, so a command meets no line editor,
+// "begin" fetches the next command. Only the trigger is ever typed, so a command passes through no line editor,
 // completion or history expansion, and can have any length. The count lets the shell skip an answer that an
 // interrupt kept it from reading.
 const (
@@ -53,9 +53,12 @@ type Process struct {
 
 // startup returns how a shell is called, its start-up file, and what must be typed to make it read that.
 func startup(o Options, secret string) (argv []string, file, typed string) {
-	argv, file = []string{Bash, "--rcfile", "/dev/fd/3", "-i"}, bashStart
+	argv = []string{Bash, "--rcfile", "/dev/fd/3", "-i"}
+	file = bashStart
 	if o.Shell == Zsh {
-		argv, file, typed = []string{Zsh, "-f", "-i", "-o", "hist_ignore_space"}, zshStart, " . /dev/fd/3\n"
+		argv = []string{Zsh, "-f", "-i", "-o", "hist_ignore_space"}
+		file = zshStart
+		typed = " . /dev/fd/3\n"
 	}
 	agent, stdin := "1", "</dev/null" // nobody is there to answer a start-up file's questions
 	if o.Owners {

@@ -10,18 +10,18 @@ import (
 )
 
 const (
-	longestMark  = 8 << 10
-	keptRaw      = 256 << 10
-	keptAside    = 4 << 10
-	toFullScreen = "\x1b[?1049h"
+	longestMark   = 8 << 10
+	keptRaw       = 256 << 10
+	maxHiddenEcho = 4 << 10
+	toFullScreen  = "\x1b[?1049h"
 )
 
-// After flood bytes with no pause of burstGap, a read of less than a batch is followed by a rest.
+// After burstBytes with no pause of burstGap, a read of less than a batch is followed by a sleep.
 const (
-	flood     = 128 << 10
-	burstGap  = 20 * time.Millisecond
-	batch     = 1 << 10
-	batchTime = 60 * time.Microsecond
+	burstBytes = 128 << 10
+	burstGap   = 20 * time.Millisecond
+	batch      = 1 << 10
+	batchTime  = 60 * time.Microsecond
 )
 
 // modes are what a program has asked of the terminal, as far as they matter without an emulator.
@@ -59,9 +59,9 @@ func (t *Terminal) setMode(mode *bool, on bool) {
 func (t *Terminal) report(answer string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// An answer that only the line editor would get would spoil the next trigger.
-	t.scribbled = t.scribbled || t.prompting
-	t.leftovers = t.leftovers || !t.scribbled
+	// An answer that only the line editor would get would break the next trigger.
+	t.ownerTyped = t.ownerTyped || t.prompting
+	t.hasLeftoverInput = t.hasLeftoverInput || !t.ownerTyped
 	t.send(answer)
 }
 
@@ -78,10 +78,10 @@ func (t *Terminal) read() {
 		if time.Since(last) > burstGap {
 			burst = 0
 		}
-		// A reader that keeps up with a flood is woken for every few lines, and the writer pays for each waking.
+		// A reader that keeps up with fast output is woken for every few lines, and the writer pays for each waking.
 		last = time.Now()
-		if burst > flood && n < batch {
-			rest(batchTime)
+		if burst > burstBytes && n < batch {
+			sleep(batchTime)
 		}
 	}
 }
@@ -107,7 +107,7 @@ func (t *Terminal) scan(p []byte) (undecided []byte) {
 				p, at = rest[len(t.mark):], -1
 				continue
 			}
-			t.marked(string(rest[bytes.LastIndex(rest[:end], []byte(t.mark))+len(t.mark) : end]))
+			t.handleMark(string(rest[bytes.LastIndex(rest[:end], []byte(t.mark))+len(t.mark) : end]))
 			p, at = rest[end+1:], -1
 			continue
 		}
@@ -137,8 +137,8 @@ func (t *Terminal) received(p []byte) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.muted {
-		t.aside = append(t.aside, p[:min(len(p), keptAside-len(t.aside))]...)
+	if t.hidingEcho {
+		t.hiddenEcho = append(t.hiddenEcho, p[:min(len(p), maxHiddenEcho-len(t.hiddenEcho))]...)
 		return
 	}
 	t.show(p)
@@ -151,14 +151,16 @@ func (t *Terminal) show(p []byte) {
 	t.notify()
 }
 
-// paint shows something of the engine's own on the screen, and not in the output.
-func (t *Terminal) paint(text string) {
+// showOnScreen shows something of the engine's own on the screen, and not in the output.
+func (t *Terminal) showOnScreen(text string) {
 	t.raw.add([]byte(text))
 	t.notify()
 }
 
-func (t *Terminal) unmute() (aside []byte) {
-	aside, t.aside, t.muted = t.aside, nil, false
+func (t *Terminal) stopHidingEcho() (aside []byte) {
+	aside = t.hiddenEcho
+	t.hiddenEcho = nil
+	t.hidingEcho = false
 	return aside
 }
 
@@ -172,13 +174,15 @@ type answer struct {
 	delay time.Duration
 }
 
-// marked acts on a mark, and answers it.
-func (t *Terminal) marked(mark string) {
+// handleMark acts on a mark, and answers it.
+func (t *Terminal) handleMark(mark string) {
 	fields := strings.SplitN(mark, ";", 4)
 	if len(fields) < 4 {
 		return
 	}
-	count, kind, dir := fields[0], fields[1], strings.ReplaceAll(fields[3], "\r\n", "\n")
+	count := fields[0]
+	kind := fields[1]
+	dir := strings.ReplaceAll(fields[3], "\r\n", "\n")
 	status, _ := strconv.Atoi(fields[2])
 
 	t.typing.Lock()
@@ -189,7 +193,7 @@ func (t *Terminal) marked(mark string) {
 	var delay time.Duration
 	switch kind {
 	case "hello":
-		t.unmute()
+		t.stopHidingEcho()
 	case "begin":
 		line = t.begin()
 	case "prompt":

@@ -49,26 +49,26 @@ type Terminal struct {
 	modes   modes
 	cols    int
 	rows    int
-	// muted hides the echo of what the engine types. It is kept in aside, in case it explains a failure.
-	muted bool
-	aside []byte
+	// hidingEcho hides the echo of what the engine types. It is kept in hiddenEcho, in case it explains a failure.
+	hidingEcho bool
+	hiddenEcho []byte
 
-	dir         string
-	shellGroup  int      // the foreground process group at a prompt; 0 until the first
-	prompting   bool     // the shell is at its prompt, and has not been sent a line
-	triggered   bool     // a trigger is on its way; it fetches whichever command is waiting when it arrives
-	scribbled   bool     // the owner has typed, so the shell's line may not be empty
-	leftovers   bool     // input was written that must not reach the prompt
-	command     *Command // the latest
-	history     []string
-	draft       Draft
-	line        openLine
-	droppedFrom string    // the session whose unfinished line was dropped, until it is told
-	lastInput   int64     // the end of the text when a command or input was last sent
-	lastActive  time.Time // of the latest input or output
-	closed      bool
-	gone        bool
-	exitCode    int
+	dir              string
+	shellGroup       int      // the foreground process group at a prompt; 0 until the first
+	prompting        bool     // the shell is at its prompt, and has not been sent a line
+	triggered        bool     // a trigger is on its way; it fetches whichever command is waiting when it arrives
+	ownerTyped       bool     // the owner has typed, so the shell's line may not be empty
+	hasLeftoverInput bool     // input was written that must not reach the prompt
+	command          *Command // the latest
+	history          []string
+	draft            Draft
+	line             openLine
+	droppedFrom      string    // the session whose unfinished line was dropped, until it is told
+	lastInput        int64     // the end of the text when a command or input was last sent
+	lastActive       time.Time // of the latest input or output
+	closed           bool
+	gone             bool
+	exitCode         int
 
 	screen screen
 }
@@ -78,7 +78,7 @@ func Open(o Options) (_ *Terminal, err error) {
 	secret := rand.Text()
 	t := &Terminal{
 		shell: o.Shell, mark: markStart + secret + ";", answers: make(chan answer, 64), exited: make(chan struct{}),
-		text: output.New(keptText), cols: defaultCols, rows: defaultRows, muted: true, dir: o.Dir,
+		text: output.New(keptText), cols: defaultCols, rows: defaultRows, hidingEcho: true, dir: o.Dir,
 	}
 	var tty *os.File
 	t.device, tty, err = openDevice()
@@ -109,12 +109,12 @@ func Open(o Options) (_ *Terminal, err error) {
 		return nil, err
 	}
 	t.send(typed)
-	go t.live(ours)
+	go t.runUntilExit(ours)
 	return t, nil
 }
 
-// live owns the terminal's goroutines, and ends with the shell.
-func (t *Terminal) live(answers *os.File) {
+// runUntilExit owns the terminal's goroutines, and ends with the shell.
+func (t *Terminal) runUntilExit(answers *os.File) {
 	var reader, writer sync.WaitGroup
 	reader.Go(t.read)
 	writer.Go(func() {
@@ -135,8 +135,10 @@ func (t *Terminal) live(answers *os.File) {
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.show(t.unmute())
-	t.gone, t.exitCode, t.prompting = true, code, false
+	t.show(t.stopHidingEcho())
+	t.gone = true
+	t.exitCode = code
+	t.prompting = false
 	switch c := t.command; {
 	case c == nil || c.ended:
 	case !c.begun:
@@ -200,7 +202,7 @@ func (t *Terminal) state() State {
 		DroppedFrom: t.droppedFrom,
 	}
 	s.Draft.history = t.history
-	if t.scribbled && !s.Running && !s.Exited && t.shellGroup != 0 {
+	if t.ownerTyped && !s.Running && !s.Exited && t.shellGroup != 0 {
 		// A line that the owner typed ahead starts after the prompt's mark, so prompting alone cannot tell.
 		if group := t.device.foreground(); !t.prompting || group != t.shellGroup {
 			s.OwnersJob = group

@@ -275,7 +275,7 @@ func TestInterruptsInsideTheHooksDoNoLastingHarm(t *testing.T) {
 		for round := 0; round < 20 && !t.Failed(); round++ {
 			for range 100 {
 				_ = b.Type(b.ctx, interrupt)
-				rest(time.Duration(random.IntN(1000)) * time.Microsecond)
+				sleep(time.Duration(random.IntN(1000)) * time.Microsecond)
 			}
 			b.expect("echo $PAGER", "cat\n", 0)
 		}
@@ -291,7 +291,7 @@ func TestAnInterruptAsACommandBeginsOrEndsLeavesNoTrace(t *testing.T) {
 			if round%2 == 0 {
 				_ = b.Begun(b.ctx, c)
 			}
-			rest(time.Duration(random.IntN(600)) * time.Microsecond)
+			sleep(time.Duration(random.IntN(600)) * time.Microsecond)
 			b.Interrupt(b.ctx, c, false, time.Minute)
 			b.finish(c)
 			b.expect("echo ok", "ok\n", 0)

@@ -52,7 +52,7 @@ func (t *Terminal) Ready(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.shellGroup == 0 {
-		t.show(t.unmute())
+		t.show(t.stopHidingEcho())
 		return t.notStarted("the shell did not reach its prompt")
 	}
 	return nil
@@ -70,7 +70,9 @@ type Match struct {
 func (t *Terminal) Until(ctx context.Context, m Match) Reason {
 	for searched := m.From; ; {
 		t.mu.Lock()
-		change, over, from := t.nextChange(), t.gone, m.From
+		change := t.nextChange()
+		over := t.gone
+		from := m.From
 		if c := m.Command; c != nil {
 			over, from = c.ended, max(from, c.from)
 			if !c.begun {
@@ -102,9 +104,9 @@ func (t *Terminal) Until(ctx context.Context, m Match) Reason {
 	}
 }
 
-// Settle waits until a command ends or seems to want something. pause is the least silence that counts;
+// AwaitEndOrQuestion waits until a command ends or seems to want something. pause is the least silence that counts;
 // the less certain the sign, the longer the silence must be.
-func (t *Terminal) Settle(ctx context.Context, c *Command, pause time.Duration) Reason {
+func (t *Terminal) AwaitEndOrQuestion(ctx context.Context, c *Command, pause time.Duration) Reason {
 	var done <-chan struct{} = t.exited
 	if c != nil {
 		done = c.done
@@ -123,12 +125,14 @@ func (t *Terminal) Settle(ctx context.Context, c *Command, pause time.Duration) 
 		if c != nil && time.Since(t.lastActive) >= 4*pause {
 			t.findPrompt(c)
 		}
-		silence, line, begun := time.Since(t.lastActive), strings.TrimRight(t.text.LastLine(), " "), c == nil ||
-			c.begun && !c.astray
+		silence := time.Since(t.lastActive)
+		line := strings.TrimRight(t.text.LastLine(), " ")
+		begun := c == nil ||
+			c.begun && !c.missedMark
 		t.mu.Unlock()
 		switch {
 		case !begun || silence < pause || t.device.unread():
-		case t.device.readerBlocked(), silence >= 4*pause && t.device.keyByKey():
+		case t.device.readerBlocked(), silence >= 4*pause && t.device.readsSingleKeys():
 			return Asking
 		case silence >= 8*pause && line != "" && strings.ContainsAny(line[len(line)-1:], ":?]"):
 			return Quiet
@@ -210,7 +214,7 @@ func (t *Terminal) Page(from int64) (page output.Excerpt, more bool) {
 
 // visibleEnd is the end of the text without the prompt's line.
 func (t *Terminal) visibleEnd() int64 {
-	if t.prompting && !t.scribbled {
+	if t.prompting && !t.ownerTyped {
 		return t.text.End() - int64(len(t.text.LastLine()))
 	}
 	return t.text.End()

@@ -73,7 +73,7 @@ func (c *commands) onPath(call *tool.Call, name string) (program, error) {
 	return program{name: name}, nil
 }
 
-// forbidsInstalled sees through a name that the owner added. A listed name is taken at its word: on some
+// forbidsInstalled sees through a name that the owner added. A listed name is trusted: on some
 // systems ls and env are one file.
 func (c *commands) forbidsInstalled(call *tool.Call, name, real string) error {
 	if !slices.ContainsFunc(call.Rules.Added, func(added policy.AddedProgram) bool { return added.Name == name }) {

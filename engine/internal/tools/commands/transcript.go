@@ -60,7 +60,7 @@ type keptOutput struct {
 	stop func() bool // cancels its removal at the session's end
 }
 
-// report returns the head and the tail of an output, and keeps the rest within reach.
+// report returns the head and the tail of an output, and keeps the rest for later reading.
 func (k *keptOutputs) report(call *tool.Call, operation string, t *transcript) tool.Result {
 	t.mu.Lock()
 	excerpt := t.text.Summary(clip.Body)

@@ -67,7 +67,7 @@ func (ts *terminals) idle(call *tool.Call, shell string, unisolated bool) (idle 
 		if p.session != call.Session.ID || p.shell != shell || p.unisolated != unisolated || !p.State().Idle() {
 			continue
 		}
-		if p.single || p.process.Lacks(launch.ScopeOf(call)) {
+		if p.forOneCommand || p.process.Lacks(launch.ScopeOf(call)) {
 			continue
 		}
 		if shown, in, err := ts.Layout.Panel(p.id); err == nil && in == call.Workspace.ID &&

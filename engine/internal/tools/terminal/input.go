@@ -14,7 +14,7 @@ import (
 
 const (
 	inputPause = 20 * time.Millisecond
-	// responseTime is how long a reply waits for what the input brings about, if no pattern is given.
+	// responseTime is how long a reply waits for what the input causes, if no pattern is given.
 	responseTime = 1500 * time.Millisecond
 )
 
@@ -100,7 +100,7 @@ func (t typing) atPrompt(s terminal.State) (*tool.Plan, error) {
 				select {
 				case <-r.command.Done():
 				case <-t.call.Session.Life.Done():
-					t.abandon(t.call, r)
+					t.stopUnwanted(t.call, r)
 				}
 			})
 		}
@@ -149,7 +149,7 @@ func (t typing) intoCommand(s terminal.State) (*tool.Plan, error) {
 	return plan, nil
 }
 
-// response waits for what the input brings about. c is nil for a program that the owner started.
+// response waits for what the input causes. c is nil for a program that the owner started.
 func (t typing) response(ctx context.Context, c *terminal.Command) tool.Result {
 	// The reply is due before the call's own wait ends, or it would come as an unfinished operation.
 	wait := t.call.Wait * 9 / 10
@@ -165,7 +165,7 @@ func (t typing) response(ctx context.Context, c *terminal.Command) tool.Result {
 			Pattern: t.until, From: from, Command: c, Screen: t.panel.State().FullScreen,
 		})
 	} else {
-		why = t.panel.Settle(ctx, c, inputPause)
+		why = t.panel.AwaitEndOrQuestion(ctx, c, inputPause)
 	}
 	result := t.reply(from)
 	if why == terminal.Ended {

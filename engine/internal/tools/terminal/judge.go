@@ -42,7 +42,7 @@ func planLine(call *tool.Call, shell cmdline.Shell, text string, unisolated bool
 		return nil, terminal.Job{}, err
 	}
 	for i, c := range line.Commands {
-		// What the levels refuse is no concern here: their list only tells which programs reach other machines.
+		// What the levels refuse does not matter here: their list only tells which programs reach other machines.
 		if at := slices.IndexFunc(c.Argv, func(word string) bool { return !strings.Contains(word, "=") }); at >= 0 {
 			known, _ := levels.ForThisSystem().Describe(&call.Rules.Rules, filepath.Base(c.Argv[at]), c.Argv[at+1:])
 			line.Commands[i].External = known.External
@@ -58,7 +58,7 @@ func planLine(call *tool.Call, shell cmdline.Shell, text string, unisolated bool
 		},
 	}
 	for _, file := range line.Files {
-		if file, judged := judgedAs(call, file); judged {
+		if file, judged := accessFor(call, file); judged {
 			plan.Paths = append(plan.Paths, file)
 		}
 	}
@@ -73,10 +73,10 @@ func inFolder(call *tool.Call, dir string) string {
 	return ""
 }
 
-// judgedAs says whether and how the gate is to see a file that a line names. The gate denies any path outside
+// accessFor says whether and how the gate is to see a file that a line names. The gate denies any path outside
 // the granted folders, but a shell may read /usr and write /tmp. So such a path is shown only if a rule is
 // about it, and the rest is left to the sandbox.
-func judgedAs(call *tool.Call, file policy.Access) (_ policy.Access, judged bool) {
+func accessFor(call *tool.Call, file policy.Access) (_ policy.Access, judged bool) {
 	s := call.Subject
 	granted := func(path string) bool {
 		return paths.InsideAny(s.Roots, path)

@@ -17,8 +17,8 @@ import (
 const (
 	// runPause is the least silence after which a command may be taken to wait for input.
 	runPause = 250 * time.Millisecond
-	// patience is how long a command gets to react to an interrupt.
-	patience = 2 * time.Second
+	// interruptTimeout is how long a command gets to react to an interrupt.
+	interruptTimeout = 2 * time.Second
 )
 
 func (ts *terminals) run() *tool.Tool {
@@ -103,12 +103,12 @@ type running struct {
 
 // begin gives the shell a job. First the sandbox hides the secrets that have been saved since the last one.
 func (p *panel) begin(job terminal.Job) (*terminal.Command, error) {
-	p.beginning.Lock()
-	defer p.beginning.Unlock()
+	p.startMu.Lock()
+	defer p.startMu.Unlock()
 	if s := p.State(); !s.Idle() {
 		return nil, s.NotIdle()
 	}
-	if p.used && p.single {
+	if p.used && p.forOneCommand {
 		return nil, fault.TargetBusy.Errorf("this terminal was for one command; leave out terminalId to get another")
 	}
 	p.used = true
@@ -197,7 +197,7 @@ func (ts *terminals) follow(
 	if until != nil {
 		why = r.Until(waiting, terminal.Match{Pattern: until, Command: r.command})
 	} else {
-		why = r.Settle(waiting, r.command, runPause)
+		why = r.AwaitEndOrQuestion(waiting, r.command, runPause)
 	}
 	if why != terminal.Ended && why != terminal.Deadline {
 		yielded.Store(&why)
@@ -206,7 +206,7 @@ func (ts *terminals) follow(
 	select {
 	case <-r.command.Done():
 	case <-ctx.Done():
-		if !ts.abandon(call, r) {
+		if !ts.stopUnwanted(call, r) {
 			return r.result(r.Output(r.command)), fault.OutcomeUnknown.Errorf(
 				"the command goes on, since its terminal is the owner's now")
 		}
@@ -244,22 +244,24 @@ func (ts *terminals) addOutcome(call *tool.Call, p *panel, o terminal.Outcome, f
 // variables too: with PATH or LD_PRELOAD, an earlier line could make it do more there than the owner approved.
 func (p *panel) addReport(fields tool.Fields, output string, failed bool) {
 	p.process.AddReport(fields, output, failed)
-	if p.single && !p.unisolated {
+	if p.forOneCommand && !p.unisolated {
 		hint, _ := fields["hint"].(string)
-		fields["hint"] = strings.TrimSpace(hint + " With read or write, a line runs in a new shell that ends with it. " +
+		fields["hint"] = strings.TrimSpace(hint +
+			" With read or write, a line runs in a new shell that ends with it. " +
 			"That shell has the working folder, but no variable from earlier lines: put any export or " +
 			"source .venv/bin/activate in the line itself.")
 	}
 }
 
-// abandon stops a command that its session no longer wants, with stronger signals each time, and reports whether it
-// did. A command that the owner has taken over is stopped only by the owner.
-func (ts *terminals) abandon(call *tool.Call, r running) (stopped bool) {
+// stopUnwanted stops a command that its session no longer wants, with stronger signals each time, and reports whether
+// it did. A command that the owner has taken over is stopped only by the owner.
+func (ts *terminals) stopUnwanted(call *tool.Call, r running) (stopped bool) {
 	life := call.Session.Life
 	if ts.ownerHolds(r.panel) && (life.Err() == nil || r.session != "" && agentLeft(life)) {
 		return false
 	}
-	if r.Interrupt(ts.life, r.command, false, patience) || r.Interrupt(ts.life, r.command, true, patience) {
+	if r.Interrupt(ts.life, r.command, false, interruptTimeout) ||
+		r.Interrupt(ts.life, r.command, true, interruptTimeout) {
 		return true
 	}
 	if r.session != "" {

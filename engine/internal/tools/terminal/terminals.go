@@ -38,22 +38,22 @@ type terminals struct {
 // place is held for a terminal whose shell is being started.
 type place struct {
 	session string
-	settled chan struct{}
+	ready   chan struct{}
 }
 
 // panel is a terminal as the layout shows it.
 type panel struct {
 	*terminal.Terminal
-	id         string
-	shell      string
-	session    string // "" for the owner's
-	unisolated bool
-	folder     startFolder
-	end        context.CancelFunc
-	process    *launch.Process // the shell
-	beginning  sync.Mutex      // held while a command is given to it
-	used       bool            // under beginning
-	single     bool            // its sandbox has paths that were given to one command
+	id            string
+	shell         string
+	session       string // "" for the owner's
+	unisolated    bool
+	folder        startFolder
+	end           context.CancelFunc
+	process       *launch.Process // the shell
+	startMu       sync.Mutex      // held while a command is given to it
+	used          bool            // under beginning
+	forOneCommand bool            // its sandbox has paths that were given to one command
 }
 
 // New returns the terminal area.
@@ -83,7 +83,7 @@ func (ts *terminals) open(o opening) (*panel, error) {
 	call := o.call
 	shell := o.shell
 	dir := o.dir
-	p := &panel{id: store.NewID("tm"), shell: shell, single: o.given.Any()}
+	p := &panel{id: store.NewID("tm"), shell: shell, forOneCommand: o.given.Any()}
 	shown := hostproto.Panel{
 		ID: p.id, Ref: p.id, Kind: hostproto.PanelTerminal, Title: shell, Holder: hostproto.OwnerHolds,
 	}
@@ -239,7 +239,7 @@ func (ts *terminals) reserve(id, session string) (release func(), err error) {
 	return func() {
 		ts.mu.Lock()
 		defer ts.mu.Unlock()
-		close(ts.opening[id].settled)
+		close(ts.opening[id].ready)
 		delete(ts.opening, id)
 	}, nil
 }
@@ -266,7 +266,7 @@ func (ts *terminals) find(id string) (*panel, error) {
 	held, opening := ts.opening[id]
 	ts.mu.Unlock()
 	if opening {
-		<-held.settled
+		<-held.ready
 	}
 	ts.mu.Lock()
 	defer ts.mu.Unlock()

@@ -153,7 +153,7 @@ func (ts *terminals) interrupt() *tool.Tool {
 				"you did not start what runs there; belay_terminal_input with ctrl_c asks the owner")
 		}
 		return tool.WithoutAsking("interrupt a command", func(ctx context.Context, run *tool.Run) (tool.Result, error) {
-			ended := !s.Running || p.Interrupt(ctx, s.Command, in.Force, patience)
+			ended := !s.Running || p.Interrupt(ctx, s.Command, in.Force, interruptTimeout)
 			run.Effect(tool.Complete)
 			result := p.result(p.Since(s.End))
 			p.addState(result.Fields)
