@@ -13,14 +13,14 @@ import (
 
 // planAndDecide plans the call with the current rules and files, and decides it. A denial is an error.
 func (a *attempt) planAndDecide(ctx context.Context) (err error) {
-	inForce := a.gate.Rules.Current()
+	current := a.gate.Rules.Current()
 	facts := a.tool.Policy()
 	a.plan, a.decision = nil, policy.Decision{}
-	a.call, err = a.newCall(inForce)
+	a.call, err = a.newCall(current)
 	if err != nil {
 		return err
 	}
-	a.decision = policy.Admit(inForce, a.call.Subject, facts)
+	a.decision = policy.Admit(current, a.call.Subject, facts)
 	if a.decision.Verdict == policy.Deny {
 		return a.decision.Err()
 	}
@@ -31,7 +31,7 @@ func (a *attempt) planAndDecide(ctx context.Context) (err error) {
 	if err != nil {
 		// That the tool is off matters more than what is wrong with its arguments.
 		if code := fault.CodeOf(err); code != fault.LevelDenied && code != fault.ScopeDenied {
-			if d := policy.Decide(inForce, a.call.Subject, facts, &policy.Effect{}); d.Verdict == policy.Deny {
+			if d := policy.Decide(current, a.call.Subject, facts, &policy.Effect{}); d.Verdict == policy.Deny {
 				a.decision, err = d, d.Err()
 			}
 		}
@@ -39,19 +39,19 @@ func (a *attempt) planAndDecide(ctx context.Context) (err error) {
 	}
 	a.setClassesByCheckpoint(plan)
 	a.plan = plan
-	a.decision = policy.Decide(inForce, a.call.Subject, facts, &plan.Effect)
+	a.decision = policy.Decide(current, a.call.Subject, facts, &plan.Effect)
 	return a.decision.Err()
 }
 
-func (a *attempt) newCall(inForce *policy.CompiledRules) (*tool.Call, error) {
+func (a *attempt) newCall(current *policy.CompiledRules) (*tool.Call, error) {
 	c := a.caller
-	call := &tool.Call{Tool: a.tool.Name, Session: c.Describe(), Rules: inForce, Wait: a.arguments.Wait}
+	call := &tool.Call{Tool: a.tool.Name, Session: c.Describe(), Rules: current, Wait: a.arguments.Wait}
 	call.Memory = c.Memory
 	subject := a.gate.SubjectOf(c.Session, call.Session.Grant)
 	subject.Paired = subject.Paired || a.tool.Needs == tool.NeedsNothing
 	granted := c.Workspaces()
 	if c.OnBehalfOf != nil {
-		tools, all, _ := inForce.ProfileTools(c.OnBehalfOf.Registration.Profile)
+		tools, all, _ := current.ProfileTools(c.OnBehalfOf.Registration.Profile)
 		if !all && !slices.Contains(tools, call.Tool) {
 			return nil, fault.ProfileDenied.Errorf("%s%s is not in the profile of the agent that started this turn",
 				tool.Prefix, call.Tool)

@@ -15,7 +15,7 @@ import (
 // callWithRetryKey claims the retry key before planning, so that equal calls which arrive together act once, and so
 // that a retry is not judged against a state that its first try has changed.
 func (a *attempt) callWithRetryKey(ctx context.Context) (tool.Result, error) {
-	workspace, _ := a.caller.PickWorkspace(a.caller.Workspaces(), a.arguments.WorkspaceID) // judge reports a failure
+	workspace, _ := a.caller.PickWorkspace(a.caller.Workspaces(), a.arguments.WorkspaceID) // planning reports a failure
 	op, fresh, err := a.caller.Operations.Begin(a.arguments.RequestKey, a.arguments.Digest(a.tool.Name, workspace.ID))
 	if err != nil {
 		return tool.Result{}, a.refuse(err)

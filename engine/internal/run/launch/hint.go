@@ -15,67 +15,67 @@ import (
 // maxShownNames is how many paths or destinations one sentence names.
 const maxShownNames = 5
 
-// sign is how something that the sandbox withholds shows in a program's output, and what to do about it.
-type sign struct {
-	texts []string // in small letters
-	way   string
+// failureSign is how something that the sandbox withholds shows in a program's output, and what to do about it.
+type failureSign struct {
+	texts  []string // in small letters
+	advice string
 }
 
 const askToWrite = `To change one, use the file tools, or run again with write: ["PATH"]; the owner is asked.`
 
-var signs = []sign{
+var failureSigns = []failureSign{
 	{
 		texts: []string{
 			"(publickey", "host key verification failed", "could not read username", "failed to sign",
 			"couldn't load public key", "ssh: could not resolve hostname",
 		},
-		way: "The sandbox hides the owner's credentials. Fetch, pull, push and sign commits with git_mutate, " +
+		advice: "The sandbox hides the owner's credentials. Fetch, pull, push and sign commits with git_mutate, " +
 			"which can use them.",
 	},
 	{
 		texts: []string{"could not write config file", "could not lock config file", ".git/config"},
-		way: "The sandbox keeps Git's config read-only, so the setting or upstream was not saved. Run that git " +
+		advice: "The sandbox keeps Git's config read-only, so the setting or upstream was not saved. Run that git " +
 			"command by itself with exec_run, which saves it, without --global. After git branch -m, the branch is " +
 			"renamed: run git config --rename-section branch.OLD branch.NEW that way.",
 	},
 	{
-		texts: []string{".git/hooks"},
-		way:   "The sandbox keeps Git's config and hooks read-only. " + askToWrite,
+		texts:  []string{".git/hooks"},
+		advice: "The sandbox keeps Git's config and hooks read-only. " + askToWrite,
 	},
 	{
 		texts: []string{"failed to delete '.git/worktrees/", "error: failed to delete '/"},
-		way: "The sandbox keeps a worktree's link to Git's config read-only. Run git worktree remove --force, or " +
+		advice: "The sandbox keeps a worktree's link to Git's config read-only. Run git worktree remove --force, or " +
 			"git worktree prune, by itself with exec_run.",
 	},
 	{
 		texts: []string{"code e401", "code eneedauth", "err_pnpm_fetch_401", "401 unauthorized", "yn0041"},
-		way: "The sandbox withholds the owner's registry tokens, in ~/.npmrc, ~/.netrc and the environment. For npm " +
+		advice: "The sandbox withholds the owner's registry tokens, in ~/.npmrc, ~/.netrc and the environment. For npm " +
 			`or pnpm, run again with read: ["~/.npmrc"], which asks the owner; for another tool, name its file.`,
 	},
 	{
 		texts: []string{"err_pnpm_unexpected_store"},
-		way: "The sandbox has a pnpm store of its own, and these packages came from the owner's. Run again with " +
+		advice: "The sandbox has a pnpm store of its own, and these packages came from the owner's. Run again with " +
 			`--store-dir STORE and write: ["STORE"], for the store that the message says they are linked from.`,
 	},
 	{
 		texts: []string{".s.pgsql", "mysqld.sock", "mysql.sock"},
-		way: "The sandbox closes the sockets of the owner's servers. Connect to 127.0.0.1 (psql -h 127.0.0.1), " +
+		advice: "The sandbox closes the sockets of the owner's servers. Connect to 127.0.0.1 (psql -h 127.0.0.1), " +
 			"which asks the owner.",
 	},
 	{
 		texts: []string{"bootstrap_check_in", "no usable sandbox", "failed to move to new namespace"},
-		way: "A browser cannot start its own sandbox inside Belay's. Use the browser tools, or start it with " +
+		advice: "A browser cannot start its own sandbox inside Belay's. Use the browser tools, or start it with " +
 			"--no-sandbox, and on a Mac --single-process too.",
 	},
 	{
 		// The limit is on what Seatbelt compiles, which can be larger than the profile's text.
 		texts: []string{"sandbox-exec: data object length", "sandbox-exec: pattern serialization length"},
-		way: "The command did not start, because its sandbox has more rules than macOS takes. Work in a smaller " +
+		advice: "The command did not start, because its sandbox has more rules than macOS takes. Work in a smaller " +
 			"folder, or ask the owner to replace many blocks with one on a folder.",
 	},
 	{
 		texts: []string{"docker daemon", "docker.sock", "sandbox_apply", "no new privileges"},
-		way: "This needs something that the sandbox closes off. Start that program itself with exec_run, " +
+		advice: "This needs something that the sandbox closes off. Start that program itself with exec_run, " +
 			"which asks the owner to run it outside.",
 	},
 }
@@ -101,17 +101,17 @@ func (l *Launcher) Hint(scope *Scope, output string) string {
 		return ""
 	}
 	output = strings.ToLower(output)
-	if way := wayFor(output); way != "" || !containsAny(output, slices.Concat(deniedSigns, lockedSigns)) {
+	if way := adviceFor(output); way != "" || !containsAny(output, slices.Concat(deniedSigns, lockedSigns)) {
 		return way
 	}
 	return "The sandbox may have stopped a hook: it hides secrets and the owner's home, and writes only to the " +
 		"workspace. The owner can allow a folder under Tools & Security."
 }
 
-func wayFor(output string) string {
-	for _, s := range signs {
+func adviceFor(output string) string {
+	for _, s := range failureSigns {
 		if containsAny(output, s.texts) {
-			return s.way
+			return s.advice
 		}
 	}
 	return ""
@@ -148,7 +148,7 @@ func (p *Process) hint(r *Report, output string, failed bool) string {
 	}
 	way := ""
 	if failed || len(r.Stopped) > 0 || strings.Contains(lower, "could not write config file") {
-		way = wayFor(lower)
+		way = adviceFor(lower)
 	}
 	switch {
 	case len(r.Stopped) > 0 && !strings.Contains(way, "Git's config"):

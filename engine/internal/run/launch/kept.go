@@ -14,8 +14,8 @@ import (
 	"belay/engine/internal/run/keeper"
 )
 
-// kept is a tree under a keeper of its own.
-type kept struct {
+// keeperTree is a tree under a keeper of its own.
+type keeperTree struct {
 	keeper   *exec.Cmd
 	line     *net.UnixConn
 	messages *json.Decoder
@@ -23,9 +23,9 @@ type kept struct {
 	ended    chan struct{}
 }
 
-// startKept starts a keeper and has it start a program.
-func startKept(p *Process, spec *Spec, path string, argv, env []string) error {
-	k := &kept{ended: make(chan struct{})}
+// startUnderKeeper starts a keeper and has it start a program.
+func startUnderKeeper(p *Process, spec *Spec, path string, argv, env []string) error {
+	k := &keeperTree{ended: make(chan struct{})}
 	var s streams
 	var complaint strings.Builder
 	p.atEnd(s.close)
@@ -49,8 +49,8 @@ func startKept(p *Process, spec *Spec, path string, argv, env []string) error {
 	return nil
 }
 
-func (k *kept) spawn(spec *Spec, s *streams, complaint *strings.Builder) error {
-	defer s.handedOver()
+func (k *keeperTree) spawn(spec *Spec, s *streams, complaint *strings.Builder) error {
+	defer s.closeChildEnds()
 	self, err := keeper.Self()
 	if err := cmp.Or(err, s.open(spec)); err != nil {
 		return err
@@ -74,11 +74,11 @@ func (k *kept) spawn(spec *Spec, s *streams, complaint *strings.Builder) error {
 	return err
 }
 
-func (k *kept) pid() int { return k.program }
+func (k *keeperTree) pid() int { return k.program }
 
-func (k *kept) signal(signal syscall.Signal) { _ = json.NewEncoder(k.line).Encode(int(signal)) }
+func (k *keeperTree) signal(signal syscall.Signal) { _ = json.NewEncoder(k.line).Encode(int(signal)) }
 
-func (k *kept) end() {
+func (k *keeperTree) end() {
 	_ = k.line.CloseWrite() // the keeper may be gone already
 	go func() {
 		select {
@@ -89,7 +89,7 @@ func (k *kept) end() {
 	}()
 }
 
-func (k *kept) awaitExit() keeper.Ended {
+func (k *keeperTree) awaitExit() keeper.Ended {
 	ended := keeper.Ended{Status: syscall.WaitStatus(syscall.SIGKILL)}
 	if k.messages.Decode(&ended) != nil {
 		// Something has just killed the keeper. The program's group is all that can still be reached.
@@ -98,7 +98,7 @@ func (k *kept) awaitExit() keeper.Ended {
 	return ended
 }
 
-func (k *kept) awaitEnd() {
+func (k *keeperTree) awaitEnd() {
 	_ = k.keeper.Wait() // its own status says nothing about the program
 	_ = k.line.Close()
 	close(k.ended)

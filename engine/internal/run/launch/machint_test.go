@@ -11,7 +11,7 @@ func TestAMacsRefusalsAreExplained(t *testing.T) {
 		"sandbox-exec: pattern serialization length 70000 exceeds maximum (65535)":  "more rules than macOS takes",
 		"bootstrap_check_in org.chromium.Chromium.MachPortRendezvousServer.1: 1100": "--single-process",
 	} {
-		if way := wayFor(strings.ToLower(output)); !strings.Contains(way, want) {
+		if way := adviceFor(strings.ToLower(output)); !strings.Contains(way, want) {
 			t.Errorf("%s: got %q", output, way)
 		}
 	}

@@ -54,7 +54,7 @@ type Process struct {
 	mu       sync.Mutex
 	tree     tree // nil until it has started
 	ending   bool
-	happened happened
+	events sandboxEvents
 }
 
 func newProcess() *Process { return &Process{exited: make(chan struct{}), done: make(chan struct{})} }

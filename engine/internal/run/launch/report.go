@@ -15,8 +15,8 @@ const (
 	maxNamedAgain = 3  // how many secrets it names if the session knows of them, and nothing has gone wrong
 )
 
-// happened is what the sandbox has done to a command.
-type happened struct {
+// sandboxEvents is what the sandbox has done to a command.
+type sandboxEvents struct {
 	stopped, incidental, takenOut []string // real paths
 	unproxied                     []string
 	refused                       []proxy.Refusal
@@ -44,16 +44,16 @@ func addNamed(names []string, name string) []string {
 	return append(names, name)
 }
 
-func (p *Process) record(change func(*happened)) {
+func (p *Process) record(change func(*sandboxEvents)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	change(&p.happened)
+	change(&p.events)
 }
 
 func (p *Process) recordStopped(all []string) {
 	for _, path := range all {
 		incidental := p.isIncidental(path)
-		p.record(func(h *happened) {
+		p.record(func(h *sandboxEvents) {
 			if incidental {
 				h.incidental = addNamed(h.incidental, path)
 			} else {
@@ -87,7 +87,7 @@ func (p *Process) commandEnded() {
 		return
 	}
 	for _, refusal := range p.link.TakeRefused() {
-		p.record(func(h *happened) {
+		p.record(func(h *sandboxEvents) {
 			known := func(other proxy.Refusal) bool { return other.Destination == refusal.Destination }
 			if len(h.refused) < proxy.MaxNamed && !slices.ContainsFunc(h.refused, known) {
 				h.refused = append(h.refused, refusal)
@@ -104,7 +104,7 @@ func (p *Process) NextCommand(text string) error {
 	}
 	masked := p.view.flushAndCheck()
 	p.commandEnded()
-	p.record(func(h *happened) { *h = happened{lines: h.lines + 1} })
+	p.record(func(h *sandboxEvents) { *h = sandboxEvents{lines: h.lines + 1} })
 	if p.link != nil {
 		p.link.NextCommand()
 		p.link.SetCommand(clip.Line(text, maxCommandText))
@@ -121,7 +121,7 @@ func (p *Process) EndCommand() {
 		p.view.flush()
 		p.view.afterCommand(p)
 		p.commandEnded()
-		p.record(func(h *happened) { h.lineEnded = true })
+		p.record(func(h *sandboxEvents) { h.lineEnded = true })
 	}
 }
 
@@ -148,7 +148,7 @@ func (p *Process) Report() (r Report) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	h := &p.happened
+	h := &p.events
 	r.Stopped, r.TakenOut = p.names(h.stopped), p.names(slices.Sorted(slices.Values(h.takenOut)))
 	r.incidental = slices.Clone(h.incidental)
 	r.Refused, r.Unproxied = slices.Clone(h.refused), slices.Clone(h.unproxied)
@@ -174,7 +174,8 @@ func (p *Process) AddReport(fields tool.Fields, output string, failed bool) {
 		return
 	}
 	r := p.Report()
-	matters := p.isNews(r.Withheld) || p.runsOnOrIsFirstLine() || containsAny(strings.ToLower(output), deniedSigns)
+	matters := p.isNewToSession(r.Withheld) || p.runsOnOrIsFirstLine() ||
+		containsAny(strings.ToLower(output), deniedSigns)
 	// A program can look for a secret, work without it and print no error. So each result names the workspace's, in
 	// short.
 	withheld, limit := r.Withheld, maxNamed
@@ -206,11 +207,11 @@ func (p *Process) AddReport(fields tool.Fields, output string, failed bool) {
 func (p *Process) runsOnOrIsFirstLine() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.happened.lines == 1 || !p.happened.lineEnded && !p.hasEnded()
+	return p.events.lines == 1 || !p.events.lineEnded && !p.hasEnded()
 }
 
-// isNews reports whether the session had not been told of these secrets before this command.
-func (p *Process) isNews(withheld []string) bool {
+// isNewToSession reports whether the session had not been told of these secrets before this command.
+func (p *Process) isNewToSession(withheld []string) bool {
 	s := p.view.shared
 	news := p.request.ReadOnly
 	s.mu.Lock()
@@ -218,7 +219,7 @@ func (p *Process) isNews(withheld []string) bool {
 		s.toldWithheld, news = withheld, true
 	}
 	s.mu.Unlock()
-	p.record(func(h *happened) {
+	p.record(func(h *sandboxEvents) {
 		h.toldWithheld = h.toldWithheld || news
 		news = h.toldWithheld
 	})

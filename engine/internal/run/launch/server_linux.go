@@ -25,7 +25,7 @@ type server struct {
 	conn      *net.UnixConn
 	line      *inside.Line
 	ports     *loopback.Sandbox
-	complaint strings.Builder // to be read once gone is closed
+	stderr strings.Builder // to be read once gone is closed
 	gone      chan struct{}
 
 	mu       sync.Mutex
@@ -63,7 +63,7 @@ func startServer(s *shared, network inside.Network) (*server, error) {
 		sv.ports.Dial = sv.dial
 	}
 	sv.bwrap = &exec.Cmd{
-		Path: argv[0], Args: argv, Dir: "/", Env: []string{"GOMAXPROCS=2"}, Stderr: &sv.complaint,
+		Path: argv[0], Args: argv, Dir: "/", Env: []string{"GOMAXPROCS=2"}, Stderr: &sv.stderr,
 		ExtraFiles: []*os.File{far, self}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}, WaitDelay: drainLimit,
 	}
 	if err := sv.bwrap.Start(); err != nil {
@@ -81,7 +81,7 @@ func (sv *server) serve() {
 	l.system.ports.CloseAll(sv.ports)
 	_ = sv.bwrap.Wait() // what it has to say is in the complaint
 	close(sv.gone)
-	l.retire(sv.shared)
+	l.discardSandbox(sv.shared)
 }
 
 func (sv *server) close() {
@@ -94,7 +94,7 @@ func (sv *server) ask(request any, files ...int) (*inside.Message, error) {
 	reply, err := sv.line.Ask(request, files...)
 	if errors.Is(err, inside.ErrClosed) {
 		sv.close()
-		if complaint := strings.TrimSpace(sv.complaint.String()); complaint != "" {
+		if complaint := strings.TrimSpace(sv.stderr.String()); complaint != "" {
 			return nil, errors.New(clip.Line(complaint, 500))
 		}
 	}
@@ -119,7 +119,7 @@ func (sv *server) handle(m *inside.Message) {
 		}
 	case inside.Unproxied:
 		if p := sv.shared.process(body.Command); p != nil {
-			p.record(func(h *happened) { h.unproxied = addNamed(h.unproxied, body.Address.String()) })
+			p.record(func(h *sandboxEvents) { h.unproxied = addNamed(h.unproxied, body.Address.String()) })
 		}
 	case inside.Connection:
 		if len(m.Files()) == 1 {
@@ -173,7 +173,7 @@ func (sv *server) tree(command int) *sharedTree {
 func (sv *server) start(p *Process, spec *Spec, view int, env []string) error {
 	var s streams
 	p.atEnd(s.close)
-	defer s.handedOver()
+	defer s.closeChildEnds()
 	if err := s.open(spec); err != nil {
 		return cannotStart(spec, err.Error())
 	}

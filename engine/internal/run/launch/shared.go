@@ -23,7 +23,7 @@ type sharedKey struct {
 	session, workspace string
 	network            policy.Network
 	seeProcesses       bool
-	apart              string // where the system cannot keep views apart, the paths that were approved
+	approvedPaths              string // where the system cannot keep views apart, the paths that were approved
 }
 
 // shared is the sandbox of one session in one workspace. On Linux its programs see each other's processes and share
@@ -89,8 +89,8 @@ func (l *Launcher) share(scope *Scope, r *sandbox.Request) *shared {
 		session: scope.Session, workspace: scope.Workspace, network: scope.Rules.Network(scope.Workspace),
 		seeProcesses: r.SeeProcesses,
 	}
-	if !viewsAreApart() {
-		key.apart = l.sandboxes.Key(r)
+	if !viewsAreIsolated() {
+		key.approvedPaths = l.sandboxes.Key(r)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -124,8 +124,8 @@ func (l *Launcher) unshare(s *shared, scope *Scope) {
 	}
 }
 
-// retire makes the next program start a new sandbox, after this one has broken.
-func (l *Launcher) retire(s *shared) {
+// discardSandbox makes the next program start a new sandbox, after this one has broken.
+func (l *Launcher) discardSandbox(s *shared) {
 	l.mu.Lock()
 	if l.shared[s.key] == s {
 		delete(l.shared, s.key)

@@ -31,7 +31,7 @@ func (l *Launcher) Start(ctx context.Context, spec Spec) (*Process, error) {
 	if p.Isolated {
 		err = l.startSandboxed(p, &spec)
 	} else {
-		err = startKept(p, &spec, spec.Program, spec.Argv, spec.environment(l.baseEnvironment(&spec)))
+		err = startUnderKeeper(p, &spec, spec.Program, spec.Argv, spec.environment(l.baseEnvironment(&spec)))
 	}
 	if err != nil {
 		p.finish()

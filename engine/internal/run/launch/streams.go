@@ -112,7 +112,7 @@ func connOf(fd int) (net.Conn, error) {
 	return net.FileConn(file)
 }
 
-func (s *streams) handedOver() {
+func (s *streams) closeChildEnds() {
 	for _, file := range s.theirs {
 		_ = file.Close()
 	}
@@ -121,7 +121,7 @@ func (s *streams) handedOver() {
 
 // close waits until the output has been copied.
 func (s *streams) close() {
-	s.handedOver()
+	s.closeChildEnds()
 	closeOurs := func() {
 		for _, file := range s.ours {
 			_ = file.Close()

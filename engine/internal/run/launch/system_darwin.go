@@ -18,7 +18,7 @@ func (*server) close() {}
 
 func serveSandbox(string) error { return errors.ErrUnsupported }
 
-func viewsAreApart() bool { return true }
+func viewsAreIsolated() bool { return true }
 
 // Listens reports whether a session's own sandbox, and nothing else, listens on a loopback port.
 func (l *Launcher) Listens(session string, port int) bool {
@@ -27,15 +27,15 @@ func (l *Launcher) Listens(session string, port int) bool {
 
 // selfTest returns the notice if there is no sandbox.
 func (l *Launcher) selfTest() string {
-	if err := l.trial(); err != nil {
+	if err := l.runSelfTest(); err != nil {
 		return "There is no sandbox, so commands ask before they run: Seatbelt does not work here (" + err.Error() +
 			"). Sandboxes do not nest, so start Belay from the Finder or a plain terminal."
 	}
 	return ""
 }
 
-// trial runs a command under a real profile. It must neither read nor write in Belay's home.
-func (l *Launcher) trial() error {
+// runSelfTest runs a command under a real profile. It must neither read nor write in Belay's home.
+func (l *Launcher) runSelfTest() error {
 	canary, remove, err := l.makeCanary()
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ type system struct {
 
 func serveSandbox(network string) error { return inside.Serve(inside.Network(network)) }
 
-func viewsAreApart() bool { return inside.ViewsAreIsolated() }
+func viewsAreIsolated() bool { return inside.ViewsAreIsolated() }
 
 // Listens reports whether a session's own sandbox, and nothing else, listens on a loopback port.
 func (l *Launcher) Listens(session string, port int) bool {
@@ -53,7 +53,7 @@ func (l *Launcher) selfTest() string {
 		ways = slices.Insert(ways, 0, slices.Concat(base, capabilities("DAC_OVERRIDE", "FOWNER", "CHOWN")))
 	}
 	for _, l.system.bwrap = range ways {
-		if err = l.trial(); err == nil {
+		if err = l.runSelfTest(); err == nil {
 			return ""
 		}
 	}
@@ -62,9 +62,9 @@ func (l *Launcher) selfTest() string {
 		"permit them; then restart Belay."
 }
 
-// trial runs a command that must write to one place, and must neither read nor write in Belay's home. Finding
+// runSelfTest runs a command that must write to one place, and must neither read nor write in Belay's home. Finding
 // bubblewrap proves nothing.
-func (l *Launcher) trial() error {
+func (l *Launcher) runSelfTest() error {
 	canary, remove, err := l.makeCanary()
 	if err != nil {
 		return err

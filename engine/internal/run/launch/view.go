@@ -124,7 +124,7 @@ func (v *view) sweep(ended int) bool {
 	})
 	for path, command := range taken {
 		if p := s.process(command); p != nil {
-			p.record(func(h *happened) { h.takenOut = addNamed(h.takenOut, path) })
+			p.record(func(h *sandboxEvents) { h.takenOut = addNamed(h.takenOut, path) })
 		}
 	}
 	return again

@@ -64,7 +64,7 @@ func (v *view) start(p *Process, spec *Spec) (err error) {
 	// The keeper stays outside, where it can see and signal every process.
 	const wrapper = "/usr/bin/sandbox-exec"
 	argv := slices.Concat([]string{wrapper, "-p", profile, "--", spec.Program}, spec.Argv[1:])
-	return startKept(p, spec, wrapper, argv, spec.environment(env))
+	return startUnderKeeper(p, spec, wrapper, argv, spec.environment(env))
 }
 
 // ListenForProxy opens a port on loopback that every profile closes, unless it is given as that command's proxy.
@@ -124,7 +124,7 @@ func (l *Launcher) ownPorts(chosen func(*Scope) bool) map[int]bool {
 	l.mu.Lock()
 	for p := range l.live {
 		p.mu.Lock()
-		if k, started := p.tree.(*kept); started && p.Isolated && chosen(p.scope) {
+		if k, started := p.tree.(*keeperTree); started && p.Isolated && chosen(p.scope) {
 			keepers = append(keepers, k.keeper.Process.Pid, k.program)
 		}
 		p.mu.Unlock()

@@ -38,7 +38,7 @@ type Command struct {
 
 	// The terminal's mu guards the rest.
 	begun, ended            bool
-	interrupted, missedMark bool // astray: the shell has reached its prompt without a mark
+	interrupted, missedMark bool // missedMark: the shell has reached its prompt without a mark
 	startTimer              *time.Timer
 	from, to                int64 // its output
 	unseen                  output.Unseen

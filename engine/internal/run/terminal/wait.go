@@ -127,8 +127,7 @@ func (t *Terminal) AwaitEndOrQuestion(ctx context.Context, c *Command, pause tim
 		}
 		silence := time.Since(t.lastActive)
 		line := strings.TrimRight(t.text.LastLine(), " ")
-		begun := c == nil ||
-			c.begun && !c.missedMark
+		begun := c == nil || c.begun && !c.missedMark
 		t.mu.Unlock()
 		switch {
 		case !begun || silence < pause || t.device.unread():

@@ -56,11 +56,11 @@ func AutoStart(p *area.Parts) (*bool, error) {
 }
 
 func (o owner) listWorkspaces() []hostproto.Workspace {
-	inForce := o.Rules.Current()
+	current := o.Rules.Current()
 	listed := []hostproto.Workspace{}
 	for _, space := range o.Layout.Workspaces() {
 		listed = append(listed, hostproto.Workspace{
-			ID: space.ID, Name: space.Name, Path: space.Path, Mode: string(inForce.Mode(space.Path)),
+			ID: space.ID, Name: space.Name, Path: space.Path, Mode: string(current.Mode(space.Path)),
 			Containable: o.Containable(space.Path),
 		})
 	}
@@ -90,8 +90,8 @@ func (o owner) state(context.Context, area.None) (hostproto.State, error) {
 	if !o.Launcher.Isolated() {
 		state.Sandbox, state.Notices = "none", append(state.Notices, o.Launcher.Notice())
 	}
-	inForce := o.Rules.Current()
-	state.Running, state.YOLO, state.Shell = o.Sessions.Serving(), inForce.YOLO, inForce.On(policy.ShellSwitch)
+	current := o.Rules.Current()
+	state.Running, state.YOLO, state.Shell = o.Sessions.Serving(), current.YOLO, current.On(policy.ShellSwitch)
 	state.Workspaces, state.Sessions, state.Requests = o.listWorkspaces(), o.Sessions.Paired(), o.Requests.Waiting()
 	state.Ended, state.DefaultShell = o.Requests.Ended(), o.Sessions.DefaultShell()
 	return state, err

@@ -31,10 +31,10 @@ func (o owner) page(_ context.Context, in inWorkspace) (hostproto.RulesPage, err
 	if err != nil {
 		return hostproto.RulesPage{}, err
 	}
-	inForce := o.Rules.Current()
+	current := o.Rules.Current()
 	place := cmp.Or(folder, anyFolder)
 	m := pageMaker{
-		rules: inForce, tools: o.Gate.Tools(), unisolated: !o.Launcher.Isolated() || !inForce.Sandboxed(place),
+		rules: current, tools: o.Gate.Tools(), unisolated: !o.Launcher.Isolated() || !current.Sandboxed(place),
 		subject: &policy.Subject{
 			Paired: true, Level: policy.Full, Profile: profiles.All, Permissions: policy.Full.Permissions(),
 			Folder: place, Roots: []string{place}, Known: o.Layout.Known(),

@@ -246,10 +246,10 @@ func (p *panel) addReport(fields tool.Fields, output string, failed bool) {
 	p.process.AddReport(fields, output, failed)
 	if p.forOneCommand && !p.unisolated {
 		hint, _ := fields["hint"].(string)
-		fields["hint"] = strings.TrimSpace(hint +
-			" With read or write, a line runs in a new shell that ends with it. " +
+		hint += " With read or write, a line runs in a new shell that ends with it. " +
 			"That shell has the working folder, but no variable from earlier lines: put any export or " +
-			"source .venv/bin/activate in the line itself.")
+			"source .venv/bin/activate in the line itself."
+		fields["hint"] = strings.TrimSpace(hint)
 	}
 }
 
