@@ -42,7 +42,7 @@ type Store struct {
 	syncing sync.Mutex
 
 	mu       sync.RWMutex
-	index    map[Hash]location
+	index    index
 	sizes    map[uint32]int64 // of each pack
 	last     uint32           // the highest number that a pack has had
 	unsealed []*pack          // the last one is being filled
@@ -97,7 +97,7 @@ func (s *Store) reuse(hash Hash) bool {
 	if s.recent != nil {
 		s.recent[hash] = true
 	}
-	_, stored := s.index[hash]
+	_, stored := s.index.get(hash)
 	return stored
 }
 
@@ -105,7 +105,7 @@ func (s *Store) reuse(hash Hash) bool {
 func (s *Store) Has(hash Hash) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	_, stored := s.index[hash]
+	_, stored := s.index.get(hash)
 	return stored
 }
 

@@ -29,6 +29,8 @@ const (
 	tableEntrySize = 28
 	listBit        = 1 << 31
 	packSize       = 64 << 20
+	// tableSize ends a pack of small records early, since its table is in memory until it is sealed.
+	tableSize = 1 << 20
 )
 
 type location struct {
@@ -55,7 +57,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, index: map[Hash]location{}, sizes: map[uint32]int64{}}
+	s := &Store{dir: dir, sizes: map[uint32]int64{}}
 	for _, entry := range entries {
 		var number uint32
 		if _, err := fmt.Sscanf(entry.Name(), "%d.pack", &number); err != nil {
@@ -90,7 +92,7 @@ func (s *Store) load(number uint32) error {
 	}
 	for entry := range slices.Chunk(table, tableEntrySize) {
 		if hash, at := parseEntry(number, entry); int64(at.offset)+int64(at.length) <= info.Size() {
-			s.index[hash] = at
+			s.index.set(hash, at)
 		}
 	}
 	return nil
@@ -162,22 +164,26 @@ func (s *Store) add(hash Hash, isList bool, record []byte) error {
 	p.table = appendEntry(p.table, record, offset)
 	p.dirty = true
 	s.sizes[p.number] += int64(len(record))
-	s.index[hash] = location{p.number, uint32(offset), uint32(len(record)), isList}
+	s.index.set(hash, location{p.number, uint32(offset), uint32(len(record)), isList})
 	return nil
 }
 
 // filling returns the pack that takes the next record, or nil if that needs a new one.
 func (s *Store) filling() *pack {
-	if n := len(s.unsealed); n > 0 && s.sizes[s.unsealed[n-1].number] < packSize {
-		return s.unsealed[n-1]
+	if len(s.unsealed) == 0 {
+		return nil
 	}
-	return nil
+	last := s.unsealed[len(s.unsealed)-1]
+	if s.sizes[last.number] >= packSize || len(last.table) >= tableSize {
+		return nil
+	}
+	return last
 }
 
 // read returns a whole record. One that is damaged is forgotten, so that the next Put stores it again.
 func (s *Store) read(hash Hash) ([]byte, location, error) {
 	s.mu.RLock()
-	at, stored := s.index[hash]
+	at, stored := s.index.get(hash)
 	if !stored {
 		s.mu.RUnlock()
 		return nil, at, ErrDamaged
@@ -193,9 +199,7 @@ func (s *Store) read(hash Hash) ([]byte, location, error) {
 		err == nil && (!isWhole(record) || Hash(record[4:]) != hash) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.index[hash] == at {
-			delete(s.index, hash)
-		}
+		s.index.forget(hash, at)
 		return nil, at, ErrDamaged
 	}
 	return record, at, err

@@ -40,7 +40,7 @@ func (l *Live) Add(hashes []Hash, limit int64) (added bool, err error) {
 	for queue := slices.Clone(hashes); len(queue) > 0; queue = queue[1:] {
 		hash := queue[0]
 		l.store.mu.RLock()
-		at, stored := l.store.index[hash]
+		at, stored := l.store.index.get(hash)
 		l.store.mu.RUnlock()
 		if !stored || l.hashes[hash] || more[hash] {
 			continue
@@ -81,14 +81,14 @@ func (l *Live) Sweep(ctx context.Context) error {
 	for _, p := range s.unsealed {
 		delete(sizes, p.number)
 	}
-	for hash, at := range s.index {
-		if l.hashes[hash] || s.recent[hash] {
-			kept[at.pack] = append(kept[at.pack], hash)
-			used[at.pack] += int64(at.length)
-		} else {
-			delete(s.index, hash)
+	s.index.keepOnly(func(hash Hash, at location) bool {
+		if !l.hashes[hash] && !s.recent[hash] {
+			return false
 		}
-	}
+		kept[at.pack] = append(kept[at.pack], hash)
+		used[at.pack] += int64(at.length)
+		return true
+	})
 	s.mu.Unlock()
 	// The emptiest go first: on a full disk they make room for the others.
 	emptiest := func(a, b uint32) int { return int(used[a] - used[b]) }
