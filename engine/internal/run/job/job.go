@@ -40,6 +40,9 @@ func run(program string, argv []string) (code int, err error) {
 	// What is sent to the whole tree reaches the program too, and this process stays to report its end.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT)
 
+	children := make(chan os.Signal, 1)
+	signal.Notify(children, syscall.SIGCHLD)
+
 	attributes := &syscall.SysProcAttr{Setpgid: true}
 	attributes.Ctty, attributes.Foreground = takeTerminal()
 	pid, err := syscall.ForkExec(program, argv, &syscall.ProcAttr{
@@ -48,14 +51,22 @@ func run(program string, argv []string) (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	go forwardSignals(line, pid)
+	signals := make(chan syscall.Signal)
+	go readSignals(line, signals)
+	// One loop both waits and signals, so that no signal is sent once the program's id may be another's.
 	for {
 		var status syscall.WaitStatus
-		_, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil)
+		changed, err := syscall.Wait4(pid, &status, syscall.WUNTRACED|syscall.WNOHANG, nil)
 		switch {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
 			return 0, err
+		case changed == 0:
+			select {
+			case <-children:
+			case number := <-signals:
+				_ = syscall.Kill(-pid, number) // all of the group may have ended
+			}
 		case status.Exited():
 			return status.ExitStatus(), nil
 		case status.Signaled():
@@ -76,12 +87,12 @@ func takeTerminal() (fd int, found bool) {
 	return 0, false
 }
 
-func forwardSignals(line *os.File, group int) {
+func readSignals(line *os.File, signals chan<- syscall.Signal) {
 	number := make([]byte, 1)
 	for {
 		if _, err := line.Read(number); err != nil {
 			return
 		}
-		_ = syscall.Kill(-group, syscall.Signal(number[0])) // it may have ended
+		signals <- syscall.Signal(number[0])
 	}
 }
