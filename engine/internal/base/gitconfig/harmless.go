@@ -89,9 +89,12 @@ func StartsNoProgram(dir string, text []byte) bool {
 		if s.Key == "core.worktree" {
 			return !pointsBack(dir, s.Value)
 		}
-		return !s.Harmless() && !slices.Contains(newRepositoryKinds, s.Kind())
+		return !s.Inert()
 	})
 }
+
+// Inert reports whether a setting is harmless, or is one that git init or git clone writes.
+func (s Setting) Inert() bool { return s.Harmless() || slices.Contains(newRepositoryKinds, s.Kind()) }
 
 // pointsBack reports whether a working tree's .git file leads to dir. With any other working tree, the owner's next
 // checkout would write wherever the config says.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"belay/engine/internal/base/fault"
+	"belay/engine/internal/base/gitconfig"
 	"belay/engine/internal/base/store"
 	"belay/engine/internal/project/files"
 )
@@ -27,6 +28,8 @@ type addressRecord struct {
 	Set          []string `json:"set"`          // by an agent, through Belay
 	Repositories []string `json:"repositories"` // Git folders that a command made, with any config
 	Approved     []string `json:"approved"`
+	// HadRemote are the Git folders from which an agent has removed an address of the owner's.
+	HadRemote []string `json:"hadRemote,omitempty"`
 }
 
 func hashOf(address string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(address))) }
@@ -40,9 +43,23 @@ func withHashes(hashes, addresses []string) []string {
 	return hashes
 }
 
-// Add notes addresses before they are written to a config.
-func (a AgentAddresses) Add(addresses ...string) error {
-	return a.change(func(record *addressRecord) { record.Set = withHashes(record.Set, addresses) })
+// noteAddresses notes what an edit does to the addresses of remotes, before it is written.
+func (r *Repo) noteAddresses(edit ConfigEdit) error {
+	removed := addressesIn(edit.Removed)
+	if len(addressesIn(edit.Added))+len(removed)+len(edit.redirects) == 0 {
+		return nil
+	}
+	return r.Addresses.change(func(record *addressRecord) {
+		if slices.ContainsFunc(removed, func(address string) bool { return !record.unapproved(r, address) }) {
+			record.HadRemote = withHashes(record.HadRemote, []string{r.Common})
+		}
+		record.Set = withHashes(record.Set, edit.newAddresses())
+		for _, each := range edit.redirects {
+			if !r.Scope.Rules.YOLO { // so the owner has seen it
+				record.Approved = withHashes(record.Approved, []string{each.address})
+			}
+		}
+	})
 }
 
 // AddRepository notes a Git folder that a command has made.
@@ -80,13 +97,42 @@ func (a AgentAddresses) change(edit func(*addressRecord)) error {
 	return store.Save(a.DB, addressesDocument, record)
 }
 
+func (a AgentAddresses) load() (record addressRecord, err error) {
+	err = store.Load(a.DB, addressesDocument, &record)
+	return record, err
+}
+
+func (a AgentAddresses) hasRepository(dir string) (bool, error) {
+	record, err := a.load()
+	return slices.Contains(record.Repositories, dir), err
+}
+
+// unapproved reports whether an agent may have chosen an address of a repository, and the owner has not approved it.
+func (record addressRecord) unapproved(r *Repo, address string) bool {
+	hash := hashOf(address)
+	return !slices.Contains(record.Approved, hash) && (r.madeByCommand || slices.Contains(record.Set, hash))
+}
+
 // UnapprovedAddresses returns a remote's addresses that an agent may have chosen and the owner has not approved.
 func (r *Repo) UnapprovedAddresses(remote string) ([]string, error) {
-	var record addressRecord
-	err := store.Load(r.Addresses.DB, addressesDocument, &record)
-	madeByCommand := slices.Contains(record.Repositories, r.Common)
+	record, err := r.Addresses.load()
 	return slices.DeleteFunc(addressesIn(r.Section("remote."+remote)), func(address string) bool {
-		hash := hashOf(address)
-		return slices.Contains(record.Approved, hash) || !madeByCommand && !slices.Contains(record.Set, hash)
+		return !record.unapproved(r, address)
 	}), err
+}
+
+// UnapprovedSettings returns the settings that could send a fetch or a push elsewhere, such as a proxy, if a command
+// may have written them and the owner has not approved them. Approve takes them like addresses.
+func (r *Repo) UnapprovedSettings() (lines []string, err error) {
+	if !r.madeByCommand {
+		return nil, nil
+	}
+	record, err := r.Addresses.load()
+	for _, s := range r.config.only(appliesToTransfer) {
+		line := s.key + " = " + s.value
+		if s.local && !(gitconfig.Setting{Key: s.key, Value: s.value}).Inert() && record.unapproved(r, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines, err
 }

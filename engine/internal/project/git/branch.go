@@ -42,7 +42,7 @@ func (r *Repo) Tracked(ctx context.Context, branch string) (ref string, err erro
 
 // Branch makes a branch at a commit.
 func (w *Writer) Branch(ctx context.Context, name, commit string) error {
-	return w.run(ctx, "", "branch", "--no-track", "--", name, commit)
+	return w.run(ctx, step{args: []string{"branch", "--no-track", "--", name, commit}})
 }
 
 // Destination is where a switch goes. The caller sets a new branch's upstream.
@@ -54,7 +54,8 @@ type Destination struct {
 }
 
 // Switch changes branch. Git refuses if that would lose a change, or an untracked or ignored file.
-func (w *Writer) Switch(ctx context.Context, to Destination) error {
+// written are the paths that differ.
+func (w *Writer) Switch(ctx context.Context, to Destination, written []string) error {
 	args := []string{"switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--no-recurse-submodules"}
 	switch {
 	case to.Branch == "":
@@ -66,11 +67,13 @@ func (w *Writer) Switch(ctx context.Context, to Destination) error {
 	default:
 		args = append(args, "--create", to.Branch)
 	}
-	return w.run(ctx, "", args...)
+	w.downloadLFS(ctx, to.Commit, written)
+	return w.run(ctx, step{args: args, writes: written})
 }
 
 // FastForward moves the current branch and the working tree ahead to a commit, on the terms of Switch.
-func (w *Writer) FastForward(ctx context.Context, commit string) error {
-	return w.run(ctx, "", "merge", "--quiet", "--ff-only", "--no-stat", "--no-autostash", "--no-overwrite-ignore",
-		commit)
+func (w *Writer) FastForward(ctx context.Context, commit string, written []string) error {
+	w.downloadLFS(ctx, commit, written)
+	args := []string{"merge", "--quiet", "--ff-only", "--no-stat", "--no-autostash", "--no-overwrite-ignore", commit}
+	return w.run(ctx, step{args: args, writes: written})
 }

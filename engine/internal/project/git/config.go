@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"io"
 	"slices"
 	"strings"
 
@@ -13,6 +14,8 @@ type setting struct {
 	key, value string
 	// local says that it comes from the repository, or a file that the repository includes.
 	local bool
+	// inherited says that it comes from the environment, which Git gets again.
+	inherited bool
 }
 
 // parts splits section.subsection.name; the subsection may hold dots, or be absent.
@@ -37,15 +40,40 @@ func (s setting) kind() string {
 type config []setting
 
 func (r *Repo) readConfig(ctx context.Context) (config, error) {
-	listing, err := r.output(ctx, command{
-		args: []string{"config", "--list", "--show-scope", "-z"}, env: r.environment(nil),
-	})
-	c := parseConfig(listing)
+	c, err := r.listConfig(ctx, r.runOutside)
+	if err == nil && r.confined && r.madeByCommand {
+		// A running command can make this config include any file, so it is read with what that command can read.
+		var own config
+		own, err = r.listConfig(ctx, func(ctx context.Context, c command, env []string, stderr io.Writer) error {
+			return r.readInside(ctx, c, env, stderr)
+		})
+		c = slices.Concat(c.only(setting.isGlobal), own.only(func(s setting) bool { return s.local }),
+			c.only(func(s setting) bool { return s.inherited }))
+	}
 	// An older Git would ignore every override, and run the repository's programs.
-	if err == nil && !slices.Contains(c, setting{key: "safe.barerepository", value: "explicit"}) {
+	if err == nil && !slices.Contains(c, setting{key: "safe.barerepository", value: "explicit", inherited: true}) {
 		err = fault.Unsupported.Errorf("%s is older than Git 2.31, which Belay needs; upgrade it", r.Program)
 	}
 	return c, err
+}
+
+func (r *Repo) listConfig(
+	ctx context.Context, run func(context.Context, command, []string, io.Writer) error,
+) (config, error) {
+	ctx, cancel := withReadTimeout(ctx, "config")
+	defer cancel()
+	out, printed := &limitedText{limit: maxOutput}, &outputTail{}
+	list := command{args: []string{"config", "--list", "--show-scope", "-z"}, out: out}
+	err := run(ctx, list, r.environment(nil), printed)
+	return parseConfig(out.text.String()), failure(ctx, "config", err, printed.String())
+}
+
+// isGlobal reports whether a setting comes from the owner's or the system's files.
+func (s setting) isGlobal() bool { return !s.local && !s.inherited }
+
+// only returns the settings that keep accepts.
+func (c config) only(keep func(setting) bool) config {
+	return slices.DeleteFunc(slices.Clone(c), func(s setting) bool { return !keep(s) })
 }
 
 // checkConfig refuses to go on under another config than the one whose programs were judged. A hook can
@@ -70,7 +98,8 @@ func parseConfig(listing string) (c config) {
 			value = "true"
 		}
 		c = append(c, setting{
-			key, value, !slices.Contains([]string{"system", "global", "command", "unknown"}, fields[0]),
+			key: key, value: value, inherited: fields[0] == "command",
+			local: !slices.Contains([]string{"system", "global", "command", "unknown"}, fields[0]),
 		})
 	}
 	return c
@@ -83,6 +112,16 @@ func (c config) get(key string) string {
 		}
 	}
 	return ""
+}
+
+// all returns every value of a key.
+func (c config) all(key string) (values []string) {
+	for _, s := range c {
+		if s.key == key {
+			values = append(values, s.value)
+		}
+	}
+	return values
 }
 
 func (c config) on(key string) bool {

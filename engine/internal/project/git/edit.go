@@ -13,10 +13,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/base/gitconfig"
+	"belay/engine/internal/project/files"
 )
 
 const maxConfig = 4 << 20
@@ -28,6 +30,7 @@ const maxConfig = 4 << 20
 type ConfigEdit struct {
 	Added, Removed []gitconfig.Setting
 	before, after  []byte
+	redirects      []redirect
 }
 
 // Refusal is Git's own answer to a command that it did not carry out.
@@ -60,7 +63,12 @@ func (r *Repo) Section(name string) (found []gitconfig.Setting) {
 // TryConfig returns what some git config or git remote commands would change. The caller has checked that they have
 // no option that names another file, fetches or starts an editor. The error may be a *Refusal.
 func (r *Repo) TryConfig(ctx context.Context, commands ...[]string) (edit ConfigEdit, err error) {
-	file, err := r.openConfig(os.O_RDONLY)
+	folder, err := files.OpenFolder(r.Common)
+	if err != nil {
+		return edit, err
+	}
+	defer folder.Close() //nolint:errcheck // nothing is written through it
+	file, err := r.openConfig(folder, os.O_RDONLY)
 	if err != nil {
 		return edit, err
 	}
@@ -68,18 +76,18 @@ func (r *Repo) TryConfig(ctx context.Context, commands ...[]string) (edit Config
 	if err = errors.Join(err, file.Close()); err != nil {
 		return edit, err
 	}
-	scratch, err := r.emptyRepository(edit.before)
-	defer func() { _ = os.RemoveAll(scratch.Top) }() // the next engine clears what is left
+	scratch, err := r.privateRepository(edit.before)
 	if err != nil {
 		return edit, err
 	}
+	defer scratch.remove()
 	before, err := scratch.listCopy(ctx)
 	if err != nil {
 		return edit, err
 	}
 	for _, args := range commands {
 		var printed outputTail
-		err := scratch.start(ctx, command{args: args, env: scratch.readingEnvironment()}, &printed)
+		err := scratch.runOutside(ctx, command{args: args}, scratch.readingEnvironment(), &printed)
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
 			return edit, &Refusal{printed.String(), exit.ExitCode()}
 		} else if err != nil {
@@ -92,25 +100,12 @@ func (r *Repo) TryConfig(ctx context.Context, commands ...[]string) (edit Config
 	}
 	edit.Added = without(after, before)
 	edit.Removed = without(before, after)
+	edit.redirects, err = r.redirects(before, after)
+	if err != nil {
+		return edit, err
+	}
 	edit.after, err = os.ReadFile(filepath.Join(scratch.Top, "config"))
 	return edit, err
-}
-
-func (r *Repo) emptyRepository(config []byte) (*Repo, error) {
-	empty := &Repo{Options: Options{Program: r.Program, Env: r.Env}, config: r.config}
-	err := os.MkdirAll(r.Scratch, 0o700)
-	if err == nil {
-		empty.Top, err = os.MkdirTemp(r.Scratch, "")
-	}
-	if err != nil {
-		return empty, err
-	}
-	empty.Dir, empty.Common = empty.Top, empty.Top
-	for _, name := range []string{"objects", "refs", "reftable"} {
-		err = errors.Join(err, os.Mkdir(empty.Abs(name), 0o700))
-	}
-	return empty, errors.Join(err, os.WriteFile(empty.Abs("HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
-		os.WriteFile(empty.Abs("config"), config, 0o600))
 }
 
 func (r *Repo) listCopy(ctx context.Context) (settings []gitconfig.Setting, _ error) {
@@ -133,9 +128,18 @@ func without(settings, others []gitconfig.Setting) []gitconfig.Setting {
 	})
 }
 
-// Risky describes the changes that are not known to be harmless. What editors and other tools note about a branch or
-// a remote may go with it, or move with it.
-func (e ConfigEdit) Risky() (lines []string) {
+// Risky describes the changes that the owner must agree to.
+func (e ConfigEdit) Risky() []string {
+	lines := e.unknownSettings()
+	for _, each := range e.redirects {
+		lines = append(lines, each.line)
+	}
+	return lines
+}
+
+// unknownSettings describes the changes that are not known to be harmless. What editors and other tools note about a
+// branch or a remote may go with it, or move with it.
+func (e ConfigEdit) unknownSettings() (lines []string) {
 	follows := func(s gitconfig.Setting) bool { return startsWithAny(s.Kind(), "branch.*.", "remote.*.") }
 	for _, s := range e.Added {
 		moved := follows(s) && slices.ContainsFunc(e.Removed, func(old gitconfig.Setting) bool {
@@ -153,8 +157,8 @@ func (e ConfigEdit) Risky() (lines []string) {
 	return lines
 }
 
-// NewAddresses returns the addresses that the edit gives to remotes, but not those that it only moves.
-func (e ConfigEdit) NewAddresses() []string {
+// newAddresses returns the addresses that the edit gives to remotes, but not those that it only moves.
+func (e ConfigEdit) newAddresses() []string {
 	old := addressesIn(e.Removed)
 	return slices.DeleteFunc(addressesIn(e.Added), func(address string) bool { return slices.Contains(old, address) })
 }
@@ -171,7 +175,8 @@ func addressesIn(settings []gitconfig.Setting) (addresses []string) {
 // editing makes Belay's own edits take turns.
 var editing sync.Mutex
 
-// EditConfig makes the change that TryConfig returns, if its Risky lines are all in approved.
+// EditConfig makes the change that TryConfig returns, if its Risky lines are all in approved. A branch may also
+// come to push to an address that the owner has set or approved, as when it follows another of their remotes.
 func (r *Repo) EditConfig(ctx context.Context, approved []string, commands ...[]string) error {
 	if len(commands) == 0 {
 		return nil
@@ -185,16 +190,20 @@ func (r *Repo) EditConfig(ctx context.Context, approved []string, commands ...[]
 	if err != nil || bytes.Equal(edit.before, edit.after) {
 		return err
 	}
-	for _, line := range edit.Risky() {
+	risky := edit.unknownSettings()
+	for _, each := range edit.redirects {
+		if !each.known && !r.Scope.Rules.YOLO {
+			risky = append(risky, each.line)
+		}
+	}
+	for _, line := range risky {
 		if !slices.Contains(approved, line) {
 			return fault.PathDenied.Errorf("Git's config was not changed, because the owner has not agreed to %s; "+
 				"git config through exec_run asks them", withoutCredentials(line))
 		}
 	}
-	if addresses := edit.NewAddresses(); len(addresses) > 0 {
-		if err := r.Addresses.Add(addresses...); err != nil {
-			return err
-		}
+	if err := r.noteAddresses(edit); err != nil {
+		return err
 	}
 	if err := r.writeConfig(edit); err != nil {
 		return fmt.Errorf("cannot write %s: %w", r.ConfigPath(), err)
@@ -203,8 +212,8 @@ func (r *Repo) EditConfig(ctx context.Context, approved []string, commands ...[]
 	return err
 }
 
-func (r *Repo) openConfig(flag int) (*os.File, error) {
-	file, err := os.OpenFile(r.ConfigPath(), flag|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+func (r *Repo) openConfig(folder *os.File, flag int) (*os.File, error) {
+	file, err := openIn(folder, "config", flag, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -218,15 +227,19 @@ func (r *Repo) openConfig(flag int) (*os.File, error) {
 // writeConfig writes in place, under Git's own lock. Git would rename a new file over the config. A running command
 // could swap that file, and on Linux the rename would also take the read-only mount away from every sandbox.
 func (r *Repo) writeConfig(edit ConfigEdit) (err error) {
-	lockPath := r.ConfigPath() + ".lock"
-	lock, err := os.OpenFile(lockPath, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	folder, err := files.OpenFolder(r.Common)
+	if err != nil {
+		return err
+	}
+	defer folder.Close() //nolint:errcheck // nothing is written through it
+	lock, err := openIn(folder, "config.lock", os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fault.TargetBusy.Errorf("another Git process holds config.lock; try again")
 	} else if err != nil {
 		return err
 	}
-	defer func() { _, _ = lock.Close(), os.Remove(lockPath) }()
-	file, err := r.openConfig(os.O_RDWR)
+	defer func() { _, _ = lock.Close(), unix.Unlinkat(int(folder.Fd()), "config.lock", 0) }()
+	file, err := r.openConfig(folder, os.O_RDWR)
 	if err != nil {
 		return err
 	}

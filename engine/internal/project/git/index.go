@@ -47,6 +47,13 @@ func (r *Repo) Fingerprint(entries []Entry, onDisk bool) string {
 	return text.String()
 }
 
+func pathsOf(entries []Entry) (listed []string) {
+	for _, e := range entries {
+		listed = append(listed, e.Path)
+	}
+	return listed
+}
+
 func listOf(entries []Entry, line func(Entry) string) string {
 	var list strings.Builder
 	for _, e := range entries {
@@ -75,7 +82,7 @@ func (w *Writer) Stage(ctx context.Context, entries []Entry) error {
 			args = []string{"update-index", "--force-remove", "-z", "--stdin"}
 		}
 		if list != "" {
-			if err := w.run(ctx, list, args...); err != nil {
+			if err := w.run(ctx, step{args: args, input: list, reads: pathsOf(entries)}); err != nil {
 				return err
 			}
 			w.changedIndex = true
@@ -87,17 +94,20 @@ func (w *Writer) Stage(ctx context.Context, entries []Entry) error {
 // Unstage gives these entries in the index what HEAD has, which may be nothing.
 func (w *Writer) Unstage(ctx context.Context, entries []Entry) error {
 	list := listOf(entries, func(e Entry) string { return e.headMode + " " + e.headID + "\t" + e.Path })
-	if err := w.run(ctx, list, "update-index", "-z", "--index-info"); err != nil {
+	if err := w.run(ctx, step{args: []string{"update-index", "-z", "--index-info"}, input: list}); err != nil {
 		return err
 	}
 	w.changedIndex = true
-	return w.run(ctx, "", "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+	return w.run(ctx, step{args: []string{"update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"}})
 }
 
 // Restore gives these entries in the working tree what the index has.
 func (w *Writer) Restore(ctx context.Context, entries []Entry) error {
-	return w.run(ctx, listOf(entries, pathOf), "checkout-index", "--force", "--index",
-		"-z", "--stdin")
+	w.downloadLFS(ctx, "", pathsOf(entries))
+	return w.run(ctx, step{
+		args:  []string{"checkout-index", "--force", "--index", "-z", "--stdin"},
+		input: listOf(entries, pathOf), writes: pathsOf(entries),
+	})
 }
 
 // Commit commits what is staged or, if there are entries, only those.
@@ -113,7 +123,10 @@ func (w *Writer) Commit(ctx context.Context, message string, amend bool, only []
 	if len(only) > 0 {
 		args = append(args, "--only", "--pathspec-from-file=-", "--pathspec-file-nul")
 	}
-	return w.run(ctx, listOf(only, func(e Entry) string {
-		return ":(literal)" + strings.TrimSuffix(e.Path, "/")
-	}), args...)
+	list := listOf(only, func(e Entry) string { return ":(literal)" + strings.TrimSuffix(e.Path, "/") })
+	commit := step{args: args, input: list, reads: pathsOf(only)}
+	if w.uses.Signing {
+		return w.runSigning(ctx, commit)
+	}
+	return w.run(ctx, commit)
 }

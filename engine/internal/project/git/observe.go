@@ -9,12 +9,15 @@ import (
 
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/base/paths"
+	"belay/engine/internal/run/sandbox"
 )
 
 // Observation is a reading command line of the caller's own, made safe. The caller runs it.
 type Observation struct {
 	Argv []string // starts with git's path
-	Env  []string // the whole environment; of two variables with one name, the later counts
+	Env  []string // changes to the owner's environment, as launch.Spec takes them
+	// Git is what the sandbox must give it.
+	Git sandbox.Git
 
 	filter Filter
 }
@@ -54,6 +57,10 @@ func (r *Repo) Observe(ctx context.Context, dir string, args []string) (*Observa
 		return nil, err
 	}
 	o := &Observation{Argv: []string{r.Program, "--no-pager", verb}, Env: r.readingEnvironment()}
+	o.Git = sandbox.Git{Folders: []string{r.Common}, Hiding: sandbox.HideAsForBuilds}
+	if !r.confined {
+		o.Git.Folders = append(o.Git.Folders, r.Top)
+	}
 	if verb == "status" {
 		return o, r.observeStatus(ctx, o, own, operands)
 	}

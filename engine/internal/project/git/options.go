@@ -3,16 +3,12 @@ package git
 import (
 	"database/sql"
 	"path/filepath"
-	"time"
 
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/policy"
 	"belay/engine/internal/run/launch"
 	"belay/engine/internal/tool"
 )
-
-// engineStart is before any sandbox of this engine.
-var engineStart = time.Now()
 
 // Opener holds the parts of an engine that a repository needs.
 type Opener struct {
@@ -30,18 +26,13 @@ func (o Opener) Options(call *tool.Call, folder string) (Options, error) {
 	if err != nil {
 		return Options{}, fault.Unsupported.Errorf("git is not on the owner's PATH; install it")
 	}
+	scope := launch.ScopeOf(call)
+	scope.Workspace = folder
 	return Options{
 		Program: program, Env: o.Launcher.Environ(), Workspace: folder, Hides: call.Hides,
-		Scratch: o.Scratch(), Addresses: AgentAddresses{o.DB},
+		Launcher: o.Launcher, Scope: scope, Scratch: o.Scratch(), Addresses: AgentAddresses{o.DB},
 		Blocked: func(path string) bool {
 			return call.Rules.Block(call.Subject, call.Tool, policy.Change, path) != nil
-		},
-		// A command that is still running can rewrite the config of a repository that it made.
-		Sandbox: func(repo *Repo) ([]string, func(), error) {
-			if o.Launcher.Sandboxes() == 0 || repo.predates(engineStart) {
-				return nil, func() {}, nil
-			}
-			return o.Launcher.Prefix(launch.ScopeOf(call), repo.Common)
 		},
 	}, nil
 }

@@ -115,7 +115,7 @@ func TestOnlyWellKnownFormsAreHarmless(t *testing.T) {
 		"remote.origin.uploadpack=git-upload-pack":                                       false,
 	} {
 		key, value, _ := strings.Cut(line, "=")
-		if got := harmless(setting{key, value, true}, writable); got != want {
+		if got := harmless(setting{key: key, value: value, local: true}, writable); got != want {
 			t.Errorf("%s: harmless is %v", line, got)
 		}
 	}

@@ -45,8 +45,16 @@ func (r *Repo) WritePatch(ctx context.Context, d Diff, out io.Writer) (Patch, er
 		return Patch{}, err
 	}
 	pathspecs := r.pathspecs(d.Within...)
+	ofWorkingTree := !d.Staged && d.Commit == "" && !strings.Contains(d.Against, "..")
+	var masked maskedChanges
+	if ofWorkingTree && r.confined && r.Hides != nil {
+		masked, err = r.maskedChanges(ctx, args, pathspecs)
+		if err != nil {
+			return Patch{}, err
+		}
+	}
 	var renamed map[string]bool
-	if len(pathspecs) > 1 && r.Hides != nil && (d.Staged || d.Against != "" || d.Commit != "") {
+	if len(pathspecs)+len(masked.excluded) > 1 && r.Hides != nil && (d.Staged || d.Against != "" || d.Commit != "") {
 		renamed, err = r.hiddenRenames(ctx, args)
 		if err != nil {
 			return Patch{}, err
@@ -57,13 +65,13 @@ func (r *Repo) WritePatch(ctx context.Context, d Diff, out io.Writer) (Patch, er
 		args = append(args, "--relative="+base+"/")
 	}
 	var touched map[string]bool
-	if !d.Staged && d.Commit == "" && !strings.Contains(d.Against, "..") {
+	if ofWorkingTree {
 		touched, err = r.touchedOnly(ctx, d.Against, d.Within...)
 		if err != nil {
 			return Patch{}, err
 		}
 	}
-	filter := &Filter{out: out, hides: func(listed ...string) bool {
+	filter := Filter{out: out, hides: func(listed ...string) bool {
 		return slices.ContainsFunc(listed, func(name string) bool {
 			full := filepath.Join(base, name)
 			// Git ignores --relative in the patch of a conflict.
@@ -71,11 +79,48 @@ func (r *Repo) WritePatch(ctx context.Context, d Diff, out io.Writer) (Patch, er
 		})
 	}}
 	filter.same = func(name string) bool { return touched[filepath.Join(base, name)] }
-	err = r.stream(ctx, command{args: slices.Concat(args, []string{"--patch"}, pathspecs), out: filter})
+	args = slices.Concat(args, []string{"--patch"}, pathspecs)
+	patch, err := r.filtered(ctx, filter, command{
+		args: slices.Concat(args, masked.excluded), secrets: masked.approved, namesOnly: r.Hides == nil,
+	})
+	if err == nil && masked.some {
+		filter.out = io.Discard
+		var whole Patch
+		whole, err = r.filtered(ctx, filter, command{args: args, namesOnly: true})
+		patch.Hidden = whole.Hidden
+	}
+	return patch, err
+}
+
+func (r *Repo) filtered(ctx context.Context, filter Filter, c command) (Patch, error) {
+	c.out = &filter
+	err := r.stream(ctx, c)
 	if err == nil {
 		err = filter.Close()
 	}
 	return Patch{Files: filter.Files, Hidden: filter.Hidden}, err
+}
+
+// maskedChanges is what a diff of the working tree needs in a sandbox that hides files. Git cannot tell there whether
+// a hidden file has changed, and stops at one that it cannot read.
+type maskedChanges struct {
+	some     bool     // hidden files may have changed, and must be counted by a run that sees them
+	excluded []string // pathspecs that leave them out
+	approved []string // the secrets that the caller may see
+}
+
+func (r *Repo) maskedChanges(ctx context.Context, diff, pathspecs []string) (m maskedChanges, err error) {
+	listing, err := r.read(ctx, slices.Concat(diff, []string{"--name-only", "--no-renames", "-z"}, pathspecs)...)
+	for _, name := range fields(listing) {
+		if r.Hidden(name) {
+			m.excluded = append(m.excluded, ":(literal,exclude)"+r.outermostBlocked(name))
+		} else {
+			m.approved = append(m.approved, r.secretsAmong(name)...)
+		}
+	}
+	m.excluded = slices.Compact(m.excluded)
+	m.some = len(m.excluded) > 0 || r.blocksReading()
+	return m, err
 }
 
 func (r *Repo) diffArguments(ctx context.Context, d Diff) ([]string, error) {
@@ -100,7 +145,9 @@ func (r *Repo) diffArguments(ctx context.Context, d Diff) ([]string, error) {
 // hiddenRenames returns both names of each file that was renamed from or to a hidden path. A diff that
 // is limited to the other name would show the whole file, as added or deleted.
 func (r *Repo) hiddenRenames(ctx context.Context, diff []string) (map[string]bool, error) {
-	listing, err := r.read(ctx, slices.Concat(diff, []string{"--name-status", "-z", "--diff-filter=R", "--"})...)
+	listing, err := r.output(ctx, command{
+		args: slices.Concat(diff, []string{"--name-status", "-z", "--diff-filter=R", "--"}), namesOnly: true,
+	})
 	names := map[string]bool{}
 	for rename := range slices.Chunk(fields(listing), 3) {
 		if len(rename) == 3 && (r.Hides(r.Abs(rename[1])) || r.Hides(r.Abs(rename[2]))) {

@@ -18,13 +18,15 @@ type Uses struct {
 	Filters bool     // files go into or come out of the index
 	Signing bool
 	Route   *Route // a remote is reached
+	// MayDownload reports whether Git LFS may use the owner's credentials at a remote that is on no card.
+	MayDownload func(*Route) bool
 }
 
 // Program is something that Git would start for a change.
 type Program struct {
 	Argv []string
 	Path string // of a hook
-	// Outside says that it cannot work in the sandbox, since it is there to use the owner's credentials.
+	// Outside says that there is no sandbox for it, or that it is there to use the owner's credentials.
 	Outside bool
 }
 
@@ -35,12 +37,12 @@ type Program struct {
 // harmless form. writable reports whether an agent could have written the file at an absolute path.
 func (r *Repo) Programs(uses Uses, writable func(path string) bool) (programs []Program) {
 	for _, hook := range r.hooks(uses) {
-		programs = append(programs, Program{Argv: []string{hook}, Path: resolve(r.Top, hook)})
+		programs = append(programs, Program{Argv: []string{hook}, Path: resolve(r.Top, hook), Outside: !r.confined})
 	}
 	for _, s := range r.sandboxedCommands(uses) {
-		programs = append(programs, Program{Argv: []string{"sh", "-c", s.value}})
+		programs = append(programs, Program{Argv: []string{"sh", "-c", s.value}, Outside: !r.confined})
 	}
-	// Git LFS runs outside and reaches its server by itself, with Git's settings and its own.
+	// Git LFS downloads outside, with Git's settings and its own.
 	transport := uses.Route != nil || uses.Filters && slices.ContainsFunc(r.config, isLFS)
 	for _, s := range r.config {
 		kind := s.kind()

@@ -18,9 +18,8 @@ func options(t testing.TB, workspace string) Options {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Options{Program: program, Env: gittest.Env(), Workspace: workspace, Hides: func(path string) bool {
-		return strings.Contains(strings.TrimPrefix(path, workspace), "secret")
-	}}
+	hides := func(path string) bool { return strings.Contains(strings.TrimPrefix(path, workspace), "secret") }
+	return Options{Program: program, Env: gittest.Env(), Workspace: workspace, Scratch: t.TempDir(), Hides: hides}
 }
 
 func open(t testing.TB, tree gittest.Tree) *Repo {
@@ -41,7 +40,7 @@ func observe(t *testing.T, tree gittest.Tree, args ...string) (text string, hidd
 	var out strings.Builder
 	filter := o.Filter(&out)
 	cmd := exec.CommandContext(t.Context(), o.Argv[0], o.Argv[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = tree.Dir, o.Env, filter, filter
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = tree.Dir, append(gittest.Env(), o.Env...), filter, filter
 	if err := cmd.Run(); err != nil || filter.Close() != nil {
 		t.Fatalf("git %v: %v\n%s", args, err, &out)
 	}

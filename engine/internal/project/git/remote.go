@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -36,17 +37,25 @@ func (r *Repo) Remotes(ctx context.Context) ([]Remote, error) {
 }
 
 // RemoteNames lists the remotes that have an address.
-func (r *Repo) RemoteNames() (names []string) {
-	for _, name := range r.config.subsections("remote") {
-		if r.config.get("remote."+name+".url") != "" {
+func (r *Repo) RemoteNames() []string { return r.config.remoteNames() }
+
+func (c config) remoteNames() (names []string) {
+	for _, name := range c.subsections("remote") {
+		if c.get("remote."+name+".url") != "" {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
+// addresses returns a remote's addresses under the config that a fetch or a push would get.
 func (r *Repo) addresses(ctx context.Context, remote string, options ...string) ([]string, error) {
-	listing, err := r.read(ctx, append(append([]string{"remote", "get-url"}, options...), "--", remote)...)
+	private, err := r.privateRepository(r.config.only(appliesToTransfer).text())
+	if err != nil {
+		return nil, err
+	}
+	defer private.remove()
+	listing, err := private.read(ctx, slices.Concat([]string{"remote", "get-url"}, options, []string{"--", remote})...)
 	return strings.Split(strings.TrimSuffix(listing, "\n"), "\n"), err
 }
 

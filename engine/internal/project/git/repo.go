@@ -1,22 +1,24 @@
 // Package git runs the user's own git on a repository that is not trusted.
 //
+// A running command can change any file of the repository at any moment, and make it a link to anywhere. So no
+// check of those files is relied on. Git works on them only in the sandbox. What needs the owner's credentials runs
+// outside, and is given none of them: the signer gets the commit's text, and fetch and push get a private repository.
+//
 // Reading runs none of the programs that a repository's config or hooks name, and leaves out the paths
-// that the caller may not see. Writing runs them, in the sandbox wherever they can work there.
+// that the caller may not see.
 package git
 
 import (
 	"context"
-	"os"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/base/paths"
 	"belay/engine/internal/project/files"
+	"belay/engine/internal/run/launch"
 )
 
 // Options say which git runs, and for whom.
@@ -26,12 +28,12 @@ type Options struct {
 	Workspace string   // a real path; what the repository has outside it is left out
 	// Hides reports whether an absolute path must be left out. If it is nil, none is.
 	Hides func(path string) bool
-	// Sandbox, which may be nil, gives the words to put before a reading command that would run any filter
-	// added to the config since it was opened. It gives none if nothing could add one.
-	Sandbox func(*Repo) (prefix []string, release func(), err error)
+	// Launcher and Scope give the sandbox. Without them Git reads outside, which is only for the owner's own eyes.
+	Launcher *launch.Launcher
+	Scope    *launch.Scope
+	Scratch  string // a folder in Belay's home
 
 	// EditConfig needs these.
-	Scratch   string // a folder in Belay's home
 	Addresses AgentAddresses
 	Blocked   func(path string) bool // whether the owner blocks changes to an absolute path
 }
@@ -43,6 +45,10 @@ type Repo struct {
 	Dir    string // its Git folder
 	Common string // the Git folder that it shares with linked worktrees
 	config config
+
+	confined      bool // Git runs in the sandbox
+	madeByCommand bool // a command made it, so commands can rewrite its config
+	private       bool // it is Belay's own, in Scratch
 }
 
 // Open opens the repository that holds a real path in the workspace, which need not exist.
@@ -52,6 +58,14 @@ func Open(ctx context.Context, options Options, path string) (*Repo, error) {
 		return nil, err
 	}
 	var err error
+	if r.Launcher != nil {
+		r.confined = r.Launcher.Confines(r.Scope, r.Top)
+		r.Launcher.FindNewRepositories()
+		r.madeByCommand, err = r.Addresses.hasRepository(r.Common)
+		if err != nil {
+			return nil, err
+		}
+	}
 	r.config, err = r.readConfig(ctx)
 	if err != nil {
 		return nil, err
@@ -108,18 +122,6 @@ func (r *Repo) checkLink() error {
 		"run git worktree repair there, or set core.worktree in that repository", r.Top, r.Common)
 }
 
-// predates reports whether all of the config was in place, at the workspace's root or above it, at a given
-// time. Every sandbox started since has then locked it.
-func (r *Repo) predates(start time.Time) bool {
-	var stat unix.Stat_t
-	return paths.Inside(r.Top, r.Workspace) && !r.config.on("extensions.worktreeconfig") &&
-		!slices.ContainsFunc(r.config, func(s setting) bool {
-			return s.local && strings.HasPrefix(s.key, "include")
-		}) &&
-		unix.Lstat(filepath.Join(r.Common, "config"), &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG &&
-		time.Unix(stat.Ctim.Unix()).Before(start)
-}
-
 // Abs returns the absolute path of a path as Git lists it.
 func (r *Repo) Abs(listed string) string { return filepath.Join(r.Top, listed) }
 
@@ -147,12 +149,19 @@ func (r *Repo) pathspecs(within ...string) []string {
 	return specs
 }
 
-// readSmallFile returns the line in one of Git's small files, or "" if there is no such regular file.
+// readSmallFile returns the line in one of Git's small files, or "" if there is no such regular file. It follows no
+// link, since messages quote the line.
 func readSmallFile(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+	const limit = 1 << 20
+	file, info, err := paths.OpenRegularNoFollow(path)
+	if err != nil {
 		return ""
 	}
-	text, _ := os.ReadFile(path)
+	defer file.Close() //nolint:errcheck // only read
+	if info.Size() > limit {
+		return ""
+	}
+	text, _ := io.ReadAll(io.LimitReader(file, limit))
 	return strings.TrimRight(string(text), "\r\n")
 }
 

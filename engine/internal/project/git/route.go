@@ -59,12 +59,16 @@ func (r *Repo) Route(ctx context.Context, remote, branch string, push bool) (*Ro
 }
 
 // DefaultRemote returns the name of the remote that Git would use for a branch. It need not exist.
-func (r *Repo) DefaultRemote(branch string, push bool) (remote string) {
+func (r *Repo) DefaultRemote(branch string, push bool) string {
+	return r.config.defaultRemote(branch, push)
+}
+
+func (c config) defaultRemote(branch string, push bool) (remote string) {
 	if push {
-		remote = cmp.Or(r.config.get("branch."+branch+".pushremote"), r.config.get("remote.pushdefault"))
+		remote = cmp.Or(c.get("branch."+branch+".pushremote"), c.get("remote.pushdefault"))
 	}
-	remote = cmp.Or(remote, r.config.get("branch."+branch+".remote"))
-	if names := r.RemoteNames(); remote == "" && len(names) == 1 {
+	remote = cmp.Or(remote, c.get("branch."+branch+".remote"))
+	if names := c.remoteNames(); remote == "" && len(names) == 1 {
 		return names[0]
 	}
 	return cmp.Or(remote, "origin")
@@ -170,36 +174,4 @@ func (r *Repo) Outgoing(
 	changed = fields(listing)
 	slices.Sort(changed)
 	return records, slices.Compact(changed), err
-}
-
-// Fetch fetches from a remote: what its config says, or else one ref, whose commit it then returns.
-func (w *Writer) Fetch(ctx context.Context, route *Route, ref string) (commit string, err error) {
-	args := []string{"fetch", "--no-recurse-submodules", "--", route.Remote}
-	if ref == "" {
-		return "", w.run(ctx, "", args...)
-	}
-	if err := w.repo.checkName(ctx, ref); err != nil {
-		return "", err
-	}
-	if err := w.run(ctx, "", append(args, ref)...); err != nil {
-		return "", err
-	}
-	return w.repo.Commit(ctx, "FETCH_HEAD")
-}
-
-// Push sends one ref, never by force. It sets no upstream.
-func (w *Writer) Push(ctx context.Context, route *Route, s PushPlan) error {
-	args := []string{"push", "--no-follow-tags", "--recurse-submodules=no", "--no-signed"}
-	if route.Folder != "" { // the receiving side runs that repository's hooks on this machine
-		inside, err := w.sandbox(route.Folder)
-		if err != nil {
-			return err
-		}
-		script, err := w.script("receive-pack", inside, w.repo.Program, "receive-pack")
-		if err != nil {
-			return err
-		}
-		args = append(args, "--receive-pack="+quote(script))
-	}
-	return w.run(ctx, "", append(args, "--", route.Remote, s.From+":"+s.To)...)
 }

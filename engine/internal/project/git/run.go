@@ -3,9 +3,9 @@ package git
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -33,20 +33,23 @@ var inherited = []string{
 	"GIT_LFS_",
 }
 
-// environment holds Git to this working tree and adds overrides to its config. They go through the
-// environment because -c cannot name a driver with "=" in its name. Later variables replace earlier ones.
-func (r *Repo) environment(overrides config) []string {
-	env := slices.DeleteFunc(slices.Clone(r.Env), func(variable string) bool {
-		return strings.HasPrefix(variable, "GIT_") &&
-			!slices.ContainsFunc(inherited, func(start string) bool { return strings.HasPrefix(variable, start) })
-	})
+// environment returns the changes to the owner's environment that hold Git to this working tree, and add overrides
+// to its config. Those go through the environment because -c cannot name a driver with "=" in its name.
+// A bare name removes a variable, and later variables replace earlier ones.
+func (r *Repo) environment(overrides config) (changes []string) {
+	for _, variable := range r.Env {
+		if strings.HasPrefix(variable, "GIT_") && !startsWithAny(variable, inherited...) {
+			name, _, _ := strings.Cut(variable, "=")
+			changes = append(changes, name)
+		}
+	}
 	count := r.inheritedOverrides()
 	overrides = slices.Concat(config{{key: "safe.bareRepository", value: "explicit"}}, overrides)
 	for i, s := range overrides {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count+i, s.key),
+		changes = append(changes, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count+i, s.key),
 			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count+i, s.value))
 	}
-	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count+len(overrides)), "GIT_WORK_TREE="+r.Top,
+	return append(changes, "GIT_CONFIG_COUNT="+strconv.Itoa(count+len(overrides)), "GIT_WORK_TREE="+r.Top,
 		"GIT_DIR="+r.Dir, "GIT_COMMON_DIR="+r.Common, // a command may since have pointed .git or commondir elsewhere
 		"GIT_CEILING_DIRECTORIES="+filepath.Dir(r.Top), "GIT_TERMINAL_PROMPT=0", "GIT_PAGER=cat", "LANGUAGE=en")
 }
@@ -109,9 +112,12 @@ var plainDiff = []string{
 // command is one run of git in the working tree's root.
 type command struct {
 	args  []string
-	env   []string // nil for the reading environment
 	input string
 	out   io.Writer
+	// namesOnly says that Git must see every file of the working tree as it is, and prints none of their content to
+	// an agent. Otherwise the sandbox hides from it what it hides from a command.
+	namesOnly bool
+	secrets   []string // absolute paths that it may read nonetheless
 }
 
 // read returns what a reading command prints.
@@ -130,49 +136,57 @@ func (r *Repo) output(ctx context.Context, c command) (string, error) {
 	return out.text.String(), err
 }
 
+func withReadTimeout(ctx context.Context, verb string) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, readTimeout,
+		fault.LimitExceeded.Errorf("git %s took more than %v; name a narrower path", verb, readTimeout))
+}
+
+// stream runs a reading command under the config that the repository had when it was opened.
 func (r *Repo) stream(ctx context.Context, c command) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, readTimeout,
-		fault.LimitExceeded.Errorf("git %s took more than %v; name a narrower path", c.args[0], readTimeout))
+	ctx, cancel := withReadTimeout(ctx, c.args[0])
 	defer cancel()
-	if c.env == nil {
-		c.env = r.readingEnvironment("diff.autoRefreshIndex", "false")
+	folder, err := r.fixedFolder()
+	if err != nil {
+		return err
 	}
+	env := r.readingEnvironment("diff.autoRefreshIndex", "false")
+	env = append(append(env, onlyGlobalConfig(os.DevNull)...), "GIT_COMMON_DIR="+folder)
 	var printed outputTail
-	err := r.start(ctx, c, &printed)
+	if !r.confined {
+		err = r.runOutside(ctx, c, env, &printed)
+		return failure(ctx, c.args[0], err, printed.String())
+	}
+	err = r.readInside(ctx, c, env, &printed, folder)
+	if err != nil && c.namesOnly && printed.String() != "" {
+		// Git's complaint can quote a line of a secret to which a link leads. So it comes from a run that sees none.
+		c.namesOnly = false
+		c.out = io.Discard
+		printed = outputTail{}
+		_ = r.readInside(ctx, c, env, &printed, folder) // only its words count
+	}
 	return failure(ctx, c.args[0], err, printed.String())
 }
 
-// start runs git in a session of its own, where nothing can open the owner's terminal to ask for a password.
-func (r *Repo) start(ctx context.Context, c command, stderr io.Writer) error {
-	argv := append([]string{r.Program}, c.args...)
-	if r.Sandbox != nil && (c.args[0] == "status" || c.args[0] == "diff") {
-		prefix, release, err := r.Sandbox(r)
-		if err != nil {
-			return err
-		}
-		defer release()
-		argv = slices.Concat(prefix, argv)
-	}
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+// runOutside runs a Git that starts no other program and writes nothing in a workspace.
+func (r *Repo) runOutside(ctx context.Context, c command, changes []string, stderr io.Writer) error {
+	cmd := exec.CommandContext(ctx, r.Program, c.args...)
 	cmd.Dir = r.Top
-	cmd.Env = c.env
 	cmd.Stdout = c.out
 	cmd.Stderr = stderr
+	cmd.Env = slices.Clone(r.Env)
+	for _, change := range changes {
+		if strings.Contains(change, "=") {
+			cmd.Env = append(cmd.Env, change)
+		} else {
+			cmd.Env = slices.DeleteFunc(cmd.Env, func(old string) bool { return strings.HasPrefix(old, change+"=") })
+		}
+	}
 	if c.input != "" {
 		cmd.Stdin = strings.NewReader(c.input)
 	}
+	// Only Git itself is ever signalled, through os.Process, which sends nothing once the id may be another's.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// Git removes its lock files on SIGTERM.
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	cmd.WaitDelay = 2 * time.Second
-	err := cmd.Run()
-	if ctx.Err() != nil && cmd.Process != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-	}
-	if errors.Is(err, exec.ErrWaitDelay) { // it succeeded, and left a helper such as ssh's master running
-		return nil
-	}
-	return err
+	return cmd.Run()
 }
 
 // failure turns the end of a run into an error in Git's own words.
@@ -182,9 +196,14 @@ func failure(ctx context.Context, verb string, err error, printed string) error 
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case fault.CodeOf(err) == fault.LimitExceeded, fault.CodeOf(err) == fault.RevisionConflict: // it did not start
+		return err
 	case strings.Contains(printed, ".lock': File exists"):
 		return fault.TargetBusy.Errorf("another Git process is at work in this repository; try again: %s",
 			clip.Line(printed, 400))
+	case strings.Contains(printed, "objects/info/alternates") || strings.Contains(printed, "alternate object path"):
+		return fault.PathDenied.Errorf("this repository borrows objects from a folder that the sandbox does not show; "+
+			"the owner can add it under Allowed paths: %s", clip.Line(printed, 400))
 	}
 	return fault.Failed.Errorf("git %s failed: %s", verb,
 		cmp.Or(strings.TrimSpace(clip.Tail(printed, 2000)), err.Error()))

@@ -69,8 +69,8 @@ func (r *Repo) Status(ctx context.Context, within string) (Status, error) {
 }
 
 func (r *Repo) status(ctx context.Context, args ...string) (Status, error) {
-	listing, err := r.read(ctx,
-		append([]string{"status", "--porcelain=v2", "-z", "--branch", "--ignore-submodules=dirty"}, args...)...)
+	args = append([]string{"status", "--porcelain=v2", "-z", "--branch", "--ignore-submodules=dirty"}, args...)
+	listing, err := r.output(ctx, command{args: args, namesOnly: true})
 	if err != nil {
 		return Status{}, err
 	}

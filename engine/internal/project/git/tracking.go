@@ -36,7 +36,12 @@ func (r *Repo) UpstreamAt(ctx context.Context, name string) (_ Upstream, found b
 }
 
 // Follow makes a branch follow an upstream.
-func (r *Repo) Follow(ctx context.Context, branch string, upstream Upstream) error {
+func (r *Repo) Follow(ctx context.Context, branch string, upstream Upstream, approved ...string) error {
+	return r.EditConfig(ctx, approved, r.FollowCommands(branch, upstream)...)
+}
+
+// FollowCommands returns the config commands that Follow runs.
+func (r *Repo) FollowCommands(branch string, upstream Upstream) [][]string {
 	set := func(name, value string) []string {
 		return []string{"config", "--replace-all", "--", "branch." + branch + "." + name, value}
 	}
@@ -48,7 +53,7 @@ func (r *Repo) Follow(ctx context.Context, branch string, upstream Upstream) err
 	if slices.Contains([]string{"always", kind}, r.config.get("branch.autosetuprebase")) {
 		commands = append(commands, set("rebase", "true"))
 	}
-	return r.EditConfig(ctx, nil, commands...)
+	return commands
 }
 
 // Ref is a branch, a tag or another ref.

@@ -23,18 +23,6 @@ func runsOutside(rules *policy.CompiledRules, folder, program string) bool {
 	return !rules.Sandboxed(folder) || rules.Program(folder, program).Unisolated
 }
 
-// Sandboxes returns how many sandboxed trees that can write are alive.
-func (l *Launcher) Sandboxes() (count int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for p := range l.live {
-		if p.Isolated && p.request != nil && !p.request.ReadOnly {
-			count++
-		}
-	}
-	return count
-}
-
 // OnNewRepository has tell called with each Git folder that a command makes. Call it before any program starts.
 func (l *Launcher) OnNewRepository(tell func(dir string)) { l.indexes.NewRepository = tell }
 
@@ -51,13 +39,13 @@ func requestFor(spec *Spec) *sandbox.Request {
 		ReadOnly: spec.Place == ReadOnly, Searched: spec.Searched,
 		SeeProcesses: spec.Place == ReadOnly && spec.SeeProcesses,
 		Read:         spec.Read, Write: spec.Write, Readable: spec.Readable, Writable: spec.Writable, Home: spec.Home,
-		Repositories: spec.repositories,
+		Git: spec.Git,
 	}
 	if r.Searched == nil {
 		r.Searched = []string{subject.Folder}
 	}
 	// Whatever is typed into a shell would share the shell's allowance.
-	if spec.Program != "" && spec.Terminal == nil && !spec.noAllowance {
+	if spec.Program != "" && spec.Terminal == nil && !spec.NoAllowance {
 		r.Program, _ = filepath.EvalSymlinks(spec.Program)
 	}
 	return r

@@ -71,9 +71,10 @@ type Spec struct {
 	// SeeProcesses lets a ReadOnly program list the machine's processes.
 	SeeProcesses bool
 
-	// For what Prefix starts:
-	repositories []string
-	noAllowance  bool
+	// Git is set when Belay itself runs Git, or a program that Git starts.
+	Git sandbox.Git
+	// NoAllowance keeps the owner's allowances for the program from applying.
+	NoAllowance bool
 }
 
 // Launcher starts programs. Its methods may be called concurrently.

@@ -9,13 +9,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"belay/engine/internal/base/process"
-	"belay/engine/internal/policy"
+	"belay/engine/internal/run/sandbox"
 )
 
 // entry is a program that one outside wants started in the sandbox. Its three streams come before it.
@@ -52,11 +51,7 @@ func (l *Launcher) Prefix(scope *Scope, repositories ...string) (prefix []string
 	if err != nil {
 		return nil, nil, errors.Join(err, os.Remove(folder))
 	}
-	// Git reads the workspace for whoever may use its tools, and their output is filtered.
-	reading, subject := *scope, *scope.Subject
-	subject.Permissions = slices.Concat(subject.Permissions, []policy.Permission{policy.FilesRead, policy.GitRead})
-	reading.Subject = &subject
-
+	spec := Spec{Scope: scope.ForGit(), Git: sandbox.Git{Folders: repositories}}
 	ctx, cancel := context.WithCancel(context.Background())
 	var serving sync.WaitGroup
 	serving.Go(func() {
@@ -65,7 +60,7 @@ func (l *Launcher) Prefix(scope *Scope, repositories ...string) (prefix []string
 			if err != nil {
 				return
 			}
-			serving.Go(func() { l.serveEntry(ctx, conn, Spec{Scope: &reading, repositories: repositories}) })
+			serving.Go(func() { l.serveEntry(ctx, conn, spec) })
 		}
 	})
 	return []string{self, enterArgument, socket}, func() {
@@ -97,7 +92,7 @@ func (l *Launcher) serveEntry(ctx context.Context, conn *net.UnixConn, spec Spec
 		_, _ = conn.Read(make([]byte, 1)) // it returns when the caller has gone, or the connection is closed
 		cancel()
 	}()
-	spec.Program, spec.Argv, spec.Dir, spec.CallerEnv, spec.noAllowance = e.Program, e.Argv, e.Dir, e.Env, true
+	spec.Program, spec.Argv, spec.Dir, spec.CallerEnv, spec.NoAllowance = e.Program, e.Argv, e.Dir, e.Env, true
 	spec.Stdin, spec.Stdout, spec.Stderr = streams[0], streams[1], streams[2]
 	exit, err := l.Run(ctx, spec)
 	result := entryResult{Code: exit.Code}

@@ -57,12 +57,17 @@ func (d *Description) add(kind kind, names ...string) {
 	}
 }
 
-// Describe gathers the sandbox for a request. It reads much, so keep the answer while it is Current.
-func (s *Sandboxes) Describe(r *Request) (*Description, error) {
+func (s *Sandboxes) newDescription(r *Request) *Description {
 	d := &Description{
 		Terms: r.Terms(), request: r, home: s.userHome(), links: map[string]string{}, stamps: map[string]stamp{},
 	}
 	d.HoldsHome = paths.Inside(r.Subject.Folder, d.home)
+	return d
+}
+
+// Describe gathers the sandbox for a request. It reads much, so keep the answer while it is Current.
+func (s *Sandboxes) Describe(r *Request) (*Description, error) {
+	d := s.newDescription(r)
 	d.workspace, _ = paths.IdentifyFolder(r.Subject.Folder) // one that is gone fails when the command starts
 	d.add(closed, s.closedFolders(r)...)
 	d.add(conceal, s.concealed()...)
@@ -70,6 +75,8 @@ func (s *Sandboxes) Describe(r *Request) (*Description, error) {
 	d.noteLinks(s.getenv("HOME"), maxLinks)
 	s.openToolchains(d)
 	d.openFolders()
+	d.openGitFolders()
+	d.adaptGuardToGit()
 	d.add(exposeOwn, r.Readable...)
 	d.add(exposeOwnWritable, r.Writable...)
 	d.sockets = append(d.sockets, r.Readable...)
@@ -118,10 +125,11 @@ func (d *Description) openFolders() {
 			writable = append(writable, own)
 		}
 		if d.MayWrite || d.MayWriteGit {
-			gitFolders = append(append(gitFolders, gitFolder), r.Repositories...)
+			gitFolders = append([]string{gitFolder}, r.Git.Folders...)
+			d.add(write, gitFolder)
 		}
 		d.add(reveal, readable...)
-		d.add(write, slices.Concat(writable, gitFolders)...)
+		d.add(write, writable...)
 		d.stampIdentity(slices.Concat(readable, []string{filepath.Join(own, ".git")})...)
 	}
 	if d.HoldsHome && d.MayRead && d.isOrdinary(r.Program) {

@@ -140,7 +140,7 @@ func (d *Description) laterSecrets(masks *guard.Masks) []string {
 // laterSelfRunning returns filters for the files that would run by themselves and do not exist yet.
 func (d *Description) laterSelfRunning() (all []string) {
 	var approved []string
-	for _, path := range d.Write {
+	for _, path := range d.Guard.Write {
 		if d.request.Rules.RunsByItself(d.request.Subject, path) {
 			approved = append(approved, "(subpath "+quote(path)+")")
 		}

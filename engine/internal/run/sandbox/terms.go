@@ -23,14 +23,15 @@ type Request struct {
 	Read, Write        []string // real paths that were approved for this command
 	Readable, Writable []string // Belay's own files that the command needs
 	Home               string   // a folder of Belay's own that stands for the owner's home
-	Repositories       []string // further Git folders that it may commit to
+	Git                Git
 }
 
 // Key is the same for requests that can share a description.
 func (s *Sandboxes) Key(r *Request) string {
-	key := fmt.Sprintf("%p %q %v %q %q", r.Rules, []string{r.Subject.Folder, r.Tool, r.Path, r.Home},
-		[]bool{r.ReadOnly, r.SeeProcesses}, r.Subject.Permissions, [][]string{
-			r.Subject.Roots, r.Subject.Known, r.Searched, r.Read, r.Write, r.Readable, r.Writable, r.Repositories,
+	key := fmt.Sprintf("%p %q %v %v %q %q", r.Rules, []string{r.Subject.Folder, r.Tool, r.Path, r.Home},
+		[]bool{r.ReadOnly, r.SeeProcesses, r.Git.Undoable}, r.Git.Hiding, r.Subject.Permissions, [][]string{
+			r.Subject.Roots, r.Subject.Known, r.Searched, r.Read, r.Write, r.Readable, r.Writable,
+			r.Git.Folders, r.Git.Read, r.Git.Write,
 			r.Rules.Program(r.Subject.Folder, r.Program).Writable,
 		})
 	if paths.Inside(r.Subject.Folder, s.userHome()) {
@@ -73,9 +74,12 @@ func (r *Request) Terms() Terms {
 		t.Write = slices.Concat(r.Write, allowedWrite)
 		t.ProgramWrite = r.Rules.Program(folder, r.Program).Writable
 	}
-	writable := slices.Concat([]string{folder}, t.Write, t.ProgramWrite, r.Repositories)
-	// A command can overwrite, so a block on overwriting stops it too.
-	t.Unwritable = slices.DeleteFunc(r.Rules.BlockGlobs(r.Subject, r.Tool, policy.Overwrite), func(g policy.Glob) bool {
+	writable := slices.Concat([]string{folder}, t.Write, t.ProgramWrite, r.Git.Folders)
+	class := policy.Overwrite // a command can overwrite, so a block on overwriting stops it too
+	if r.Git.Undoable {
+		class = policy.Change
+	}
+	t.Unwritable = slices.DeleteFunc(r.Rules.BlockGlobs(r.Subject, r.Tool, class), func(g policy.Glob) bool {
 		return !slices.ContainsFunc(writable, func(w string) bool { return overlap(w, g.Base) })
 	})
 	return t

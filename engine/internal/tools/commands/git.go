@@ -72,7 +72,8 @@ func askAboutSettings(plan *tool.Plan, risky []string) {
 		evidence, err := before(ctx)
 		evidence.Details = append([]hostproto.Detail{
 			{Label: "Git's config", Text: strings.Join(risky, "\n")},
-			{Label: "Why it asks", Text: "Such a setting can make your own Git start a program outside the sandbox."},
+			{Label: "Why it asks", Text: "Such a setting can make your own Git start a program outside the sandbox, " +
+				"or push to another address."},
 		}, evidence.Details...)
 		return evidence, err
 	}

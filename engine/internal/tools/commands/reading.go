@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"belay/engine/internal/base/fault"
@@ -130,13 +129,16 @@ func (c *commands) allowVisiblePaths(j *job, file paths.Path) paths.Path {
 }
 
 // makeGitReadOnly rewrites a reading Git command so that it runs none of the repository's programs, and filters its
-// output by path. No file is masked for it: Git would report the mask as a change, and history holds them anyway.
+// output by path. The secrets that Git tracks are not masked: Git would report the mask as a change, and history holds
+// them anyway.
 func (c *commands) makeGitReadOnly(ctx context.Context, j *job) error {
-	options := git.Options{
-		Program: j.Program, Env: c.launcher.Environ(), Workspace: j.call.Workspace.Path, Hides: j.call.Hides,
-	}
+	folder := j.call.Workspace.Path
 	if dir, err := j.call.Resolve(j.Dir); err == nil && dir.Root != "" {
-		options.Workspace = dir.Root
+		folder = dir.Root
+	}
+	options, err := c.git.Options(j.call, folder)
+	if err != nil {
+		return err
 	}
 	repo, err := git.Open(ctx, options, j.Dir)
 	if err != nil {
@@ -151,11 +153,7 @@ func (c *commands) makeGitReadOnly(ctx context.Context, j *job) error {
 	if err != nil {
 		return err
 	}
-	j.Env = append(observation.Env, j.Env...)
-	j.OnlyEnv = true
-	if repo.Top != options.Workspace || repo.Common != filepath.Join(repo.Top, ".git") {
-		j.Readable = []string{repo.Top, repo.Common} // they may be below /tmp
-	}
+	j.Env, j.Git = append(observation.Env, j.Env...), observation.Git
 	if filtered {
 		j.Argv = observation.Argv
 		j.filter = observation.Filter

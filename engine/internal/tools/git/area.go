@@ -86,7 +86,7 @@ func (t *tools) open(ctx context.Context, call *tool.Call, at paths.Path) (*git.
 		return nil, err
 	}
 	if forOwner {
-		options.Hides = nil
+		options.Hides, options.Launcher = nil, nil
 	}
 	return git.Open(ctx, options, at.Real)
 }

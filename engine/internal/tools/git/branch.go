@@ -73,7 +73,7 @@ func (c *change) switchBranch(ctx context.Context) error {
 			return "", cmp.Or(err, fault.RevisionConflict.Errorf("%s has just moved; call again", name))
 		}
 		err := c.checkOut(ctx, w, run, checkout{from, head, to.Branch, to.Commit, written},
-			func() error { return c.changingRefs(ctx, run, func() error { return w.Switch(ctx, to) }) })
+			func() error { return c.changingRefs(ctx, run, func() error { return w.Switch(ctx, to, written) }) })
 		if err == nil && to.Track != "" {
 			if upstream, found := c.repo.UpstreamAt(ctx, to.Track); found {
 				err = c.follow(ctx, run, to.Branch, upstream)

@@ -129,8 +129,9 @@ func TestTheFirstUseOfAnAddressThatAnAgentSetAsks(t *testing.T) {
 	tree.Write("make-one", "#!/bin/sh\ngit init -q made && git -C made remote add origin ../../other.git\n")
 	tree.Git("init", "-q", "--bare", "../other.git")
 	agent.Call("exec_run", args{"argv": []string{"./make-one"}}).OK("exitCode", 0)
+	tree.At("made").Git("config", "http.sslVerify", "false")
 	waiting := agent.Start("git_mutate", action("fetch", "repo", "made"))
-	holds(t, onCard(r.Answer("deny")), "made the repository")
+	holds(t, onCard(r.Answer("deny")), "made the repository", "http.sslverify = false")
 	waiting().Refused("USER_DENIED")
 }
 

@@ -198,9 +198,10 @@ func (c *change) detail(label, text string) {
 }
 
 func (c *change) addPrograms() {
+	c.uses.MayDownload = c.mayDownload
 	for _, p := range c.repo.Programs(c.uses, c.writable) {
 		c.effect.Commands = append(c.effect.Commands, policy.Command{Argv: p.Argv, Dir: c.repo.Top, Program: p.Path})
-		c.effect.Unisolated = c.effect.Unisolated || p.Outside || c.Launcher.Unisolated(launch.ScopeOf(c.call), "")
+		c.effect.Unisolated = c.effect.Unisolated || p.Outside
 	}
 	if c.effect.Unisolated {
 		c.fields["isolated"] = false
@@ -254,7 +255,7 @@ func (c *change) perform(ctx context.Context, run *tool.Run) (tool.Result, error
 	case <-ctx.Done():
 		return tool.Result{}, ctx.Err()
 	}
-	writer, err := c.repo.Writer(c.Launcher, c.call, c.uses)
+	writer, err := c.repo.Writer(c.uses)
 	if err != nil {
 		return tool.Result{}, err
 	}

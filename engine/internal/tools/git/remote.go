@@ -23,16 +23,8 @@ func (c *change) pickRemote(ctx context.Context, branch string, hooks ...string)
 	if err != nil {
 		return nil, err
 	}
-	if folder := route.Folder; folder != "" && (c.call.Hides(folder) ||
-		push && c.call.Rules.Block(c.call.Subject, c.call.Tool, policy.Change, folder) != nil) {
-		return nil, fault.Blocked.Errorf("the remote %s is in a folder that is blocked or sensitive", route.Remote)
-	}
-	for _, text := range route.Destinations() {
-		if destination, err := policy.ParseDestination(text); err == nil {
-			if err := c.call.Rules.BlockDestination(c.call.Subject, destination).Err(); err != nil {
-				return nil, err
-			}
-		}
+	if err := c.checkBlocks(route, push); err != nil {
+		return nil, err
 	}
 	c.detail("Remote", describeRemote(route))
 	c.uses = git.Uses{Route: route, Hooks: append(hooks, refHook)}
@@ -40,18 +32,50 @@ func (c *change) pickRemote(ctx context.Context, branch string, hooks ...string)
 	return route, c.askIfSetByAgent(route)
 }
 
+func (c *change) checkBlocks(route *git.Route, push bool) error {
+	if folder := route.Folder; folder != "" && (c.call.Hides(folder) ||
+		push && c.call.Rules.Block(c.call.Subject, c.call.Tool, policy.Change, folder) != nil) {
+		return fault.Blocked.Errorf("the remote %s is in a folder that is blocked or sensitive", route.Remote)
+	}
+	for _, text := range route.Destinations() {
+		if destination, err := policy.ParseDestination(text); err == nil {
+			if err := c.call.Rules.BlockDestination(c.call.Subject, destination).Err(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// setByAgent returns the addresses and the settings of a route that an agent may have chosen.
+func (c *change) setByAgent(route *git.Route) (addresses, settings []string, err error) {
+	if route.Folder == "" || !paths.Inside(c.repo.Workspace, route.Folder) {
+		addresses, err = c.repo.UnapprovedAddresses(route.Remote)
+	}
+	if err == nil {
+		settings, err = c.repo.UnapprovedSettings()
+	}
+	return addresses, settings, err
+}
+
 // askIfSetByAgent makes the first use of an address that an agent gave a remote ask in every mode.
 func (c *change) askIfSetByAgent(route *git.Route) error {
-	if route.Folder != "" && paths.Inside(c.repo.Workspace, route.Folder) {
-		return nil
+	addresses, settings, err := c.setByAgent(route)
+	if len(settings) > 0 {
+		c.detail("Git's config", strings.Join(settings, "\n"))
 	}
-	addresses, err := c.repo.UnapprovedAddresses(route.Remote)
-	if len(addresses) > 0 {
-		c.effect.NeedsConsent, c.agentAddresses = true, addresses
+	if len(addresses)+len(settings) > 0 {
+		c.effect.NeedsConsent, c.agentAddresses = true, slices.Concat(addresses, settings)
 		c.detail("Why it asks", "An agent added this remote, or made the repository. "+
 			"Git will reach the address with your credentials.")
 	}
 	return err
+}
+
+// mayDownload reports whether a switch or a discard may fetch Git LFS files by a route that is on no card.
+func (c *change) mayDownload(route *git.Route) bool {
+	addresses, settings, err := c.setByAgent(route)
+	return err == nil && c.checkBlocks(route, false) == nil && (len(addresses)+len(settings) == 0 || c.call.Rules.YOLO)
 }
 
 func describeRemote(route *git.Route) string {
@@ -186,7 +210,8 @@ func (c *change) pull(ctx context.Context) error {
 		describeHead(c.fields, branch, fetched)
 		c.fields["files"] = len(written)
 		plan := checkout{fromBranch: branch, from: head, toBranch: branch, to: fetched, written: written}
-		return c.names(written), c.checkOut(ctx, w, run, plan, func() error { return w.FastForward(ctx, fetched) })
+		move := func() error { return w.FastForward(ctx, fetched, written) }
+		return c.names(written), c.checkOut(ctx, w, run, plan, move)
 	}
 	return err
 }

@@ -21,7 +21,7 @@ func (c *call) branch(ctx context.Context) (*Plan, error) {
 	case a.has("-d", "-D", "--delete"):
 		act = c.deleteBranches
 	case a.has("-u", "--set-upstream-to", "--unset-upstream"):
-		act = c.setUpstream
+		return c.setUpstream(ctx, a)
 	case len(a.words) == 0 || !a.only("-f", "--force", "-q", "--quiet", "-t", "--track", "--create-reflog"):
 		return nil, nil
 	default:
@@ -91,36 +91,41 @@ func (c *call) branches(ctx context.Context) (names []string, _ error) {
 	return names, err
 }
 
-func (c *call) setUpstream(ctx context.Context, run *Run, a arguments) error {
+func (c *call) setUpstream(ctx context.Context, a arguments) (*Plan, error) {
 	branch, err := c.branchOrCurrent(ctx, a.word(0))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	all, err := c.branches(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	key := "branch." + branch
 	switch {
 	case !slices.Contains(all, branch):
-		return refuse(exitFatal, "fatal: there is no branch '%s' with a commit", branch)
+		return refused(refuse(exitFatal, "fatal: there is no branch '%s' with a commit", branch)), nil
 	case a.has("--unset-upstream") && c.repo.Setting(key+".merge") == "":
-		return refuse(exitFatal, "fatal: the branch '%s' has no upstream", branch)
+		return refused(refuse(exitFatal, "fatal: the branch '%s' has no upstream", branch)), nil
 	case a.has("--unset-upstream"):
-		return c.editConfig(ctx, run, nil,
+		return c.editing(ctx, nil,
 			[]string{"config", "--unset-all", key + ".remote"}, []string{"config", "--unset-all", key + ".merge"})
 	}
 	name := a.value("-u", "--set-upstream-to")
 	upstream, found := c.repo.UpstreamAt(ctx, name)
 	if !found {
-		return refuse(exitFatal, "fatal: there is no branch '%s' to follow; fetch it, or push with -u", name)
+		const missing = "fatal: there is no branch '%s' to follow; fetch it, or push with -u"
+		return refused(refuse(exitFatal, missing, name)), nil
 	}
-	return c.follow(ctx, run, branch, upstream)
+	edit, err := c.repo.TryConfig(ctx, c.repo.FollowCommands(branch, upstream)...)
+	risky := edit.Risky()
+	return &Plan{Risky: risky, act: func(ctx context.Context, run *Run) error {
+		return c.follow(ctx, run, branch, upstream, risky...)
+	}}, err
 }
 
-func (c *call) follow(ctx context.Context, run *Run, branch string, upstream git.Upstream) error {
+func (c *call) follow(ctx context.Context, run *Run, branch string, upstream git.Upstream, approved ...string) error {
 	run.Changing()
-	if err := c.repo.Follow(ctx, branch, upstream); err != nil {
+	if err := c.repo.Follow(ctx, branch, upstream, approved...); err != nil {
 		return fault.Failed.Errorf("the upstream of %s was not set: %v", branch, err)
 	}
 	name := strings.TrimPrefix(upstream.Ref, heads)

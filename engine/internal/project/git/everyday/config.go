@@ -30,7 +30,7 @@ func (c *call) config(ctx context.Context) (*Plan, error) {
 	if !writes || !c.onlyOptions(slices.Concat(actions, modifiers)...) {
 		return nil, nil
 	}
-	return c.editing(ctx, nil)
+	return c.editing(ctx, nil, c.command())
 }
 
 func (c *call) remote(ctx context.Context) (*Plan, error) {
@@ -39,21 +39,29 @@ func (c *call) remote(ctx context.Context) (*Plan, error) {
 	}
 	switch a := split(c.args, "-t"); a.word(0) {
 	case "add", "set-url", "set-branches":
-		return c.editing(ctx, nil)
+		return c.editing(ctx, nil, c.command())
 	case "remove", "rm", "rename":
 		return c.editing(ctx, func(ctx context.Context, run *Run) error {
 			return c.moveRemoteRefs(ctx, run, a.word(1), a.word(2))
-		})
+		}, c.command())
 	}
 	return nil, nil
 }
 
-// editing plans a command line that changes the config. first, which may be nil, does the rest of its work.
-func (c *call) editing(ctx context.Context, first func(context.Context, *Run) error) (*Plan, error) {
-	command := append([]string{c.verb}, c.args...)
-	edit, err := c.repo.TryConfig(ctx, command)
-	if _, refused := errors.AsType[*git.Refusal](err); refused {
-		return &Plan{act: func(context.Context, *Run) error { return err }}, nil
+func (c *call) command() []string { return append([]string{c.verb}, c.args...) }
+
+// refused returns the plan of a command line that only gets Git's refusal.
+func refused(refusal error) *Plan {
+	return &Plan{act: func(context.Context, *Run) error { return refusal }}
+}
+
+// editing plans commands that change the config. first, which may be nil, does the rest of the command line's work.
+func (c *call) editing(
+	ctx context.Context, first func(context.Context, *Run) error, commands ...[]string,
+) (*Plan, error) {
+	edit, err := c.repo.TryConfig(ctx, commands...)
+	if _, isRefusal := errors.AsType[*git.Refusal](err); isRefusal {
+		return refused(err), nil
 	} else if err != nil {
 		return nil, err
 	}
@@ -64,7 +72,7 @@ func (c *call) editing(ctx context.Context, first func(context.Context, *Run) er
 				return err
 			}
 		}
-		return c.editConfig(ctx, run, risky, command)
+		return c.editConfig(ctx, run, risky, commands...)
 	}}, nil
 }
 

@@ -1,0 +1,11 @@
+package git
+
+import (
+	"fmt"
+	"os"
+)
+
+// lend makes a path lead to an open file, for as long as that stays open, whatever happens to the file's own name.
+func lend(file *os.File, path string) error {
+	return os.Symlink(fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd()), path)
+}
