@@ -53,7 +53,7 @@ func (s Setting) Harmless() bool {
 	}
 }
 
-// plainAddress refuses an address for which Git would start a helper of the address's choosing, such as
+// plainAddress refuses an address for which Git would start a helper that the address names, such as
 // ext::command, or which ssh could take for an option or pass to a shell.
 func plainAddress(address string) bool {
 	if address == "" || address[0] == '-' || strings.ContainsFunc(address, unicode.IsControl) {

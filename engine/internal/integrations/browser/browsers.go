@@ -47,11 +47,11 @@ type Session struct {
 
 // Browsers holds every session's profile and pages. It starts nothing until a page is opened.
 type Browsers struct {
-	launcher *launch.Launcher
-	dir      string
-	clearFolderOnce    sync.Map // folder → func(), which empties it once
-	ending   sync.WaitGroup
-	timeouts timeouts
+	launcher        *launch.Launcher
+	dir             string
+	clearFolderOnce sync.Map // folder → func(), which empties it once
+	ending          sync.WaitGroup
+	timeouts        timeouts
 
 	mu          sync.Mutex
 	host        *webview.Host

@@ -8,9 +8,9 @@ import (
 	"belay/engine/internal/base/fault"
 )
 
-// Tip returns the commit of a local branch, or "" if there is no such branch. A name that no branch
+// BranchCommit returns the commit of a local branch, or "" if there is no such branch. A name that no branch
 // could have is an error.
-func (r *Repo) Tip(ctx context.Context, branch string) (string, error) {
+func (r *Repo) BranchCommit(ctx context.Context, branch string) (string, error) {
 	if err := r.checkName(ctx, branch); err != nil {
 		return "", err
 	}
@@ -71,7 +71,7 @@ func (w *Writer) Switch(ctx context.Context, to Destination, written []string) e
 	return w.run(ctx, step{args: args, writes: written})
 }
 
-// FastForward moves the current branch and the working tree ahead to a commit, on the terms of Switch.
+// FastForward moves the current branch and the working tree ahead to a commit, under the same conditions as Switch.
 func (w *Writer) FastForward(ctx context.Context, commit string, written []string) error {
 	w.downloadLFS(ctx, commit, written)
 	args := []string{"merge", "--quiet", "--ff-only", "--no-stat", "--no-autostash", "--no-overwrite-ignore", commit}

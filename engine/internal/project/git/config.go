@@ -62,7 +62,8 @@ func (r *Repo) listConfig(
 ) (config, error) {
 	ctx, cancel := withReadTimeout(ctx, "config")
 	defer cancel()
-	out, printed := &limitedText{limit: maxOutput}, &outputTail{}
+	out := &limitedText{limit: maxOutput}
+	printed := &outputTail{}
 	list := command{args: []string{"config", "--list", "--show-scope", "-z"}, out: out}
 	err := run(ctx, list, r.environment(nil), printed)
 	return parseConfig(out.text.String()), failure(ctx, "config", err, printed.String())

@@ -22,14 +22,14 @@ type Filter struct {
 	same    func(listed string) bool    // may be nil; a file whose patch shows no real change
 	listing bool                        // the output has lines that name files, as with --stat
 
-	line    []byte   // the start of the current line
-	judged  bool     // the current line was too long, and its start has been handled
-	drop    bool     // what became of the last line
-	header  []string // a file's header lines, held back until its names are known
-	inPatch bool
-	hiding  bool
-	listed  map[string]bool // hidden paths that were counted
-	err     error
+	line        []byte   // the start of the current line
+	lineHandled bool     // the current line was too long, and its start has been handled
+	drop        bool     // what became of the last line
+	header      []string // a file's header lines, held back until its names are known
+	inPatch     bool
+	hiding      bool
+	listed      map[string]bool // hidden paths that were counted
+	err         error
 }
 
 // Write takes the next of Git's output.
@@ -43,19 +43,19 @@ func (f *Filter) Write(p []byte) (int, error) {
 		if !whole {
 			end = len(rest)
 		}
-		if !f.judged {
+		if !f.lineHandled {
 			f.line = append(f.line, rest[:end]...)
 			if whole || len(f.line) > maxLine {
 				f.take(string(f.line))
 				f.line = f.line[:0]
-				f.judged = !whole
-				if f.judged {
+				f.lineHandled = !whole
+				if f.lineHandled {
 					f.decideFile()
 				}
 			}
 		} else {
 			f.pass(string(rest[:end]))
-			f.judged = !whole
+			f.lineHandled = !whole
 		}
 		rest = rest[end:]
 	}
@@ -82,7 +82,8 @@ func startsWithAny(line string, starts ...string) bool {
 	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(line, start) })
 }
 
-// take judges one line. A file's content cannot pass for anything else, as its every line has a mark in front.
+// take judges one line. A file's content cannot be mistaken for anything else, as each of its lines has a mark in
+// front.
 func (f *Filter) take(line string) {
 	if f.header != nil && len(f.header) < 64 && startsWithAny(line, headerWords...) {
 		f.header = append(f.header, line)

@@ -29,8 +29,8 @@ func (r *Repo) Ignores(ctx context.Context, path string) bool {
 	return err == nil
 }
 
-// Holds reports whether an absolute path belongs to this working tree, and not to one nested in it.
-func (r *Repo) Holds(path string) bool {
+// Contains reports whether an absolute path belongs to this working tree, and not to one nested in it.
+func (r *Repo) Contains(path string) bool {
 	var other Repo
 	return path == r.Top || other.find(filepath.Dir(path)) == nil && other.Top == r.Top
 }

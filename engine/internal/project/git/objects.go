@@ -52,8 +52,8 @@ func (r *Repo) objectFolders(folder string, depth int) (all []string) {
 	return all
 }
 
-// lendObjects lets the private repository read the real one's objects, as an alternate that holds only plain files.
-func (t *transfer) lendObjects(ctx context.Context) error {
+// shareObjects lets the private repository read the real one's objects, as an alternate that holds only plain files.
+func (t *transfer) shareObjects(ctx context.Context) error {
 	lent := t.private.Abs("lent")
 	for _, folder := range t.repo.objectFolders(filepath.Join(t.repo.Common, "objects"), 0) {
 		// Packs come last: a repack that runs meanwhile removes loose objects only after it has written the pack.
@@ -62,7 +62,7 @@ func (t *transfer) lendObjects(ctx context.Context) error {
 			if i < 256 {
 				name = fmt.Sprintf("%02x", i)
 			}
-			if err := errors.Join(ctx.Err(), t.lendFolder(folder+"/"+name, lent+"/"+name)); err != nil {
+			if err := errors.Join(ctx.Err(), t.shareFolder(folder+"/"+name, lent+"/"+name)); err != nil {
 				return err
 			}
 		}
@@ -70,7 +70,7 @@ func (t *transfer) lendObjects(ctx context.Context) error {
 	return errors.Join(os.MkdirAll(lent, 0o700), t.private.writeFile("objects/info/alternates", []byte("../lent\n")))
 }
 
-func (t *transfer) lendFolder(from, to string) error {
+func (t *transfer) shareFolder(from, to string) error {
 	folder, err := files.OpenFolder(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -86,7 +86,7 @@ func (t *transfer) lendFolder(from, to string) error {
 		if !entry.Type().IsRegular() || startsWithAny(entry.Name(), "tmp", ".", "multi-pack-index") {
 			continue
 		}
-		err := t.lendFile(folder, entry.Name(), filepath.Join(to, entry.Name()))
+		err := t.shareFile(folder, entry.Name(), filepath.Join(to, entry.Name()))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -94,14 +94,14 @@ func (t *transfer) lendFolder(from, to string) error {
 	return nil
 }
 
-func (t *transfer) lendFile(folder *os.File, name, to string) error {
+func (t *transfer) shareFile(folder *os.File, name, to string) error {
 	file, err := openIn(folder, name, os.O_RDONLY, 0)
 	if err != nil {
 		return err
 	}
 	info, err := file.Stat()
-	if err == nil && info.Mode().IsRegular() && info.Size() > maxCopiedObject && lend(file, to) == nil {
-		t.lent = append(t.lent, file)
+	if err == nil && info.Mode().IsRegular() && info.Size() > maxCopiedObject && linkOpenFile(file, to) == nil {
+		t.sharedFiles = append(t.sharedFiles, file)
 		return nil
 	}
 	defer file.Close() //nolint:errcheck // only read
@@ -172,7 +172,8 @@ func copyFile(from, root, name string) error {
 		return err
 	}
 	defer folder.Close() //nolint:errcheck // nothing is written through it
-	fd, temporary := int(folder.Fd()), "tmp_"+rand.Text()
+	fd := int(folder.Fd())
+	temporary := "tmp_" + rand.Text()
 	copied, err := openIn(folder, temporary, os.O_CREATE|os.O_EXCL|os.O_WRONLY, uint32(info.Mode().Perm()))
 	if err != nil {
 		return err

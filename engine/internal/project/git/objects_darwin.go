@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lend makes a clone of an open file, which shares its blocks. It fails unless both are on one APFS volume.
-func lend(file *os.File, path string) error {
+// linkOpenFile makes a clone of an open file, which shares its blocks. It fails unless both are on one APFS volume.
+func linkOpenFile(file *os.File, path string) error {
 	return unix.Fclonefileat(int(file.Fd()), unix.AT_FDCWD, path, 0)
 }

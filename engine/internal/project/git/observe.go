@@ -12,8 +12,8 @@ import (
 	"belay/engine/internal/run/sandbox"
 )
 
-// Observation is a reading command line of the caller's own, made safe. The caller runs it.
-type Observation struct {
+// ReadCommand is a reading command line of the caller's own, made safe. The caller runs it.
+type ReadCommand struct {
 	Argv []string // starts with git's path
 	Env  []string // changes to the owner's environment, as launch.Spec takes them
 	// Git is what the sandbox must give it.
@@ -23,7 +23,7 @@ type Observation struct {
 }
 
 // Filter returns the writer that the command's output must pass through. Close it, then read its Hidden.
-func (o *Observation) Filter(out io.Writer) *Filter {
+func (o *ReadCommand) Filter(out io.Writer) *Filter {
 	filter := o.filter
 	filter.out = out
 	return &filter
@@ -44,9 +44,10 @@ var (
 	patchOptions   = []string{"-p", "-u", "-U", "-c", "--cc", "--patch", "--unified"}
 )
 
-// Observe prepares `git args…`, where args starts with status, diff, log or show, to run in the real folder
-// dir. The caller has checked the options against a list of permitted ones, and has unbundled short ones.
-func (r *Repo) Observe(ctx context.Context, dir string, args []string) (*Observation, error) {
+// PrepareRead prepares `git args…`, where args starts with status, diff, log or show, to run in the real folder
+// dir. The caller has checked the options against a list of permitted ones, and has split short ones, as -ab into -a
+// -b.
+func (r *Repo) PrepareRead(ctx context.Context, dir string, args []string) (*ReadCommand, error) {
 	verb := args[0]
 	own := args[1:]
 	operands := []string(nil)
@@ -56,13 +57,13 @@ func (r *Repo) Observe(ctx context.Context, dir string, args []string) (*Observa
 	if err := checkFilterable(verb, own); err != nil {
 		return nil, err
 	}
-	o := &Observation{Argv: []string{r.Program, "--no-pager", verb}, Env: r.readingEnvironment()}
+	o := &ReadCommand{Argv: []string{r.Program, "--no-pager", verb}, Env: r.readingEnvironment()}
 	o.Git = sandbox.Git{Folders: []string{r.Common}, Hiding: sandbox.HideAsForBuilds}
 	if !r.confined {
 		o.Git.Folders = append(o.Git.Folders, r.Top)
 	}
 	if verb == "status" {
-		return o, r.observeStatus(ctx, o, own, operands)
+		return o, r.prepareStatus(ctx, o, own, operands)
 	}
 	blob, err := r.checkOperands(ctx, dir, verb, own, operands)
 	if err != nil {
@@ -102,8 +103,8 @@ func comparesWorkingTree(verb string, args []string) (against string, ok bool) {
 // maxExcluded is as many touched Git LFS files as safely fit on a command line.
 const maxExcluded = 2000
 
-// observeStatus has Git itself leave out the hidden paths, which works for every format.
-func (r *Repo) observeStatus(ctx context.Context, o *Observation, own, operands []string) error {
+// prepareStatus has Git itself leave out the hidden paths, which works for every format.
+func (r *Repo) prepareStatus(ctx context.Context, o *ReadCommand, own, operands []string) error {
 	status, err := r.status(ctx, "--untracked-files=all")
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func open(t testing.TB, tree gittest.Tree) *Repo {
 
 func observe(t *testing.T, tree gittest.Tree, args ...string) (text string, hidden int, err error) {
 	t.Helper()
-	o, err := open(t, tree).Observe(t.Context(), tree.Dir, args)
+	o, err := open(t, tree).PrepareRead(t.Context(), tree.Dir, args)
 	if err != nil {
 		return "", 0, err
 	}

@@ -27,7 +27,8 @@ func (r *Repo) redirects(ownBefore, ownAfter []gitconfig.Setting) (found []redir
 	others := r.config.only(func(s setting) bool {
 		return !s.local || !slices.Contains(ownBefore, gitconfig.Setting{Key: s.key, Value: s.value})
 	})
-	before, after := others.with(ownBefore), others.with(ownAfter)
+	before := others.with(ownBefore)
+	after := others.with(ownAfter)
 	var had []string
 	for _, remote := range before.remoteNames() {
 		had = slices.Concat(had, before.fetchAddresses(remote), before.pushAddresses(remote))
@@ -77,7 +78,7 @@ func (c config) pushAddresses(remote string) []string {
 	return c.fetchAddresses(remote)
 }
 
-// pushAddressesOfBranch returns where a plain git push goes. Git takes a name that is no remote's for an address.
+// pushAddressesOfBranch returns where a plain git push goes. Git takes a name that is not a remote's as an address.
 func (c config) pushAddressesOfBranch(branch string) []string {
 	remote := c.defaultRemote(branch, true)
 	if addresses := c.pushAddresses(remote); len(addresses) > 0 || remote == "origin" || remote == "." {

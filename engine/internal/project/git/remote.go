@@ -73,7 +73,7 @@ func withoutCredentials(text string) string {
 		}
 		host, _, _ := strings.Cut(rest, "/")
 		at := strings.LastIndexByte(host, '@')
-		// A password with a slash in it is no valid address, but people write them.
+		// A password with a slash in it is not a valid address, but people write them.
 		if _, port, ok := strings.Cut(host, ":"); at < 0 && ok && strings.Trim(port, "0123456789:]") != "" {
 			at = strings.LastIndexByte(rest, '@')
 		}

@@ -28,7 +28,7 @@ type Options struct {
 	Workspace string   // a real path; what the repository has outside it is left out
 	// Hides reports whether an absolute path must be left out. If it is nil, none is.
 	Hides func(path string) bool
-	// Launcher and Scope give the sandbox. Without them Git reads outside, which is only for the owner's own eyes.
+	// Launcher and Scope give the sandbox. Without them Git reads outside, which is only for what the owner alone sees.
 	Launcher *launch.Launcher
 	Scope    *launch.Scope
 	Scratch  string // a folder in Belay's home
@@ -93,7 +93,7 @@ func (r *Repo) find(path string) error {
 	}
 	if r.Common != r.Dir && filepath.Dir(r.Dir) != filepath.Join(r.Common, "worktrees") {
 		return fault.PathDenied.Errorf("%s/commondir takes Git's config from %s, "+
-			"of which this is no worktree; remove it",
+			"but this is not a worktree of it; remove it",
 			r.Dir, r.Common)
 	}
 	return nil

@@ -16,7 +16,7 @@ type object struct {
 }
 
 // objects looks names up, and gives the zero object for one that means nothing. The names go through
-// standard input, where none can pass for an option.
+// standard input, where none can be mistaken for an option.
 func (r *Repo) objects(ctx context.Context, names ...string) ([]object, error) {
 	if len(names) == 0 {
 		return nil, nil

@@ -94,7 +94,7 @@ func (route *Route) Destinations() (all []string) {
 	return all
 }
 
-// localPath returns the path in an address that is no URL and not host:path.
+// localPath returns the path in an address that is not a URL and not host:path.
 func (r *Repo) localPath(address string) (path string, local bool) {
 	if rest, ok := strings.CutPrefix(address, "file://"); ok {
 		_, rest, _ = strings.Cut(rest, "/")
@@ -142,7 +142,7 @@ type PushPlan struct {
 // PlanPush plans the push of a local branch or tag to the ref of the same name, or to the branch's
 // upstream if push.default says so.
 func (r *Repo) PlanPush(ctx context.Context, route *Route, name string) (PushPlan, error) {
-	id, err := r.Tip(ctx, name)
+	id, err := r.BranchCommit(ctx, name)
 	s := PushPlan{From: "refs/heads/" + name, Commit: id, Follow: r.config.get("branch."+name+".merge") == ""}
 	if err == nil && id == "" {
 		s = PushPlan{From: "refs/tags/" + name}

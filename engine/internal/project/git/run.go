@@ -158,7 +158,7 @@ func (r *Repo) stream(ctx context.Context, c command) error {
 	}
 	err = r.readInside(ctx, c, env, &printed, folder)
 	if err != nil && c.namesOnly && printed.String() != "" {
-		// Git's complaint can quote a line of a secret to which a link leads. So it comes from a run that sees none.
+		// Git's error can quote a line of a secret to which a link leads. So it comes from a run that sees none.
 		c.namesOnly = false
 		c.out = io.Discard
 		printed = outputTail{}
@@ -199,7 +199,7 @@ func failure(ctx context.Context, verb string, err error, printed string) error 
 	case fault.CodeOf(err) == fault.LimitExceeded, fault.CodeOf(err) == fault.RevisionConflict: // it did not start
 		return err
 	case strings.Contains(printed, ".lock': File exists"):
-		return fault.TargetBusy.Errorf("another Git process is at work in this repository; try again: %s",
+		return fault.TargetBusy.Errorf("another Git process is running in this repository; try again: %s",
 			clip.Line(printed, 400))
 	case strings.Contains(printed, "objects/info/alternates") || strings.Contains(printed, "alternate object path"):
 		return fault.PathDenied.Errorf("this repository borrows objects from a folder that the sandbox does not show; "+

@@ -100,7 +100,8 @@ func (r *Repo) signWithSSH(ctx context.Context, program, key, text string) (stri
 		return "", err
 	}
 	defer os.RemoveAll(folder) //nolint:errcheck // the next engine clears what is left
-	keyFile, textFile := r.expand(key), filepath.Join(folder, "commit")
+	keyFile := r.expand(key)
+	textFile := filepath.Join(folder, "commit")
 	if startsWithAny(key, "key::", "ssh-") { // the public key itself, whose private half an agent holds
 		keyFile = filepath.Join(folder, "key")
 		err = os.WriteFile(keyFile, []byte(strings.TrimPrefix(key, "key::")), 0o600)
@@ -130,7 +131,8 @@ func (r *Repo) sshKey(ctx context.Context, key string) (string, error) {
 }
 
 func (r *Repo) runSigner(ctx context.Context, input string, argv ...string) (string, error) {
-	out, complaint := &limitedText{limit: maxCommitText}, &outputTail{}
+	out := &limitedText{limit: maxCommitText}
+	complaint := &outputTail{}
 	exit, err := r.Launcher.Run(ctx, launch.Spec{
 		Scope: r.Scope, Place: launch.Outside, Argv: argv, Dir: r.Top, Env: slices.Clone(neverAsk),
 		Stdin: strings.NewReader(input), Stdout: out, Stderr: complaint,

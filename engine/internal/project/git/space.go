@@ -12,8 +12,8 @@ import (
 	"belay/engine/internal/base/fault"
 )
 
-// spareSpace is what a change needs besides the files and the index: refs, logs and folders.
-const spareSpace = 64 << 10
+// metadataSpace is what a change needs besides the files and the index: refs, logs and folders.
+const metadataSpace = 64 << 10
 
 // freeSpace returns the bytes that are free on the disk of a path, and its block size, which is 0 if it does not tell.
 func freeSpace(path string) (free, block int64) {
@@ -29,7 +29,7 @@ func freeSpace(path string) (free, block int64) {
 // middle of a file.
 func (r *Repo) CheckSpace(ctx context.Context, commit string, listed []string) error {
 	free, block := freeSpace(r.Top)
-	if block == 0 || free > roomyDisk || len(listed) == 0 || r.config.on("core.sparsecheckout") {
+	if block == 0 || free > skipMeasureAbove || len(listed) == 0 || r.config.on("core.sparsecheckout") {
 		return nil
 	}
 	onDisk := func(path string) int64 {
@@ -40,7 +40,7 @@ func (r *Repo) CheckSpace(ctx context.Context, commit string, listed []string) e
 		return info.Size()
 	}
 	blocks := func(size int64) int64 { return (size + block - 1) / block * block }
-	needed := spareSpace + onDisk(filepath.Join(r.Dir, "index"))
+	needed := metadataSpace + onDisk(filepath.Join(r.Dir, "index"))
 	var names []string
 	for _, name := range listed {
 		if !strings.Contains(name, "\n") {
@@ -59,13 +59,13 @@ func (r *Repo) CheckSpace(ctx context.Context, commit string, listed []string) e
 	return nil
 }
 
-// roomyDisk is the free space above which a checkout is not measured, which can take longer than making it.
-const roomyDisk = 4 << 30
+// skipMeasureAbove is the free space above which a checkout is not measured, which can take longer than making it.
+const skipMeasureAbove = 4 << 30
 
 // outOfSpace reports whether a command failed for lack of space. Git often says only "unable to write".
 func (r *Repo) outOfSpace(printed string) bool {
 	free, block := freeSpace(r.Top)
-	return block > 0 && free < spareSpace && ReportsWriteFailure(printed) ||
+	return block > 0 && free < metadataSpace && ReportsWriteFailure(printed) ||
 		slices.ContainsFunc([]string{"No space left", "Out of diskspace", "quota exceeded"}, func(sign string) bool {
 			return strings.Contains(printed, sign) && !strings.Contains(printed, "remote: ")
 		})

@@ -25,9 +25,9 @@ type transfer struct {
 	env     []string
 	dir     string // Git's working folder
 
-	refs    []Ref  // as they were copied
-	shallow []byte // likewise
-	lent    []*os.File
+	refs        []Ref  // as they were copied
+	shallow     []byte // the same
+	sharedFiles []*os.File
 }
 
 // Fetch fetches from a remote: what its config says, or else one ref, whose commit it then returns.
@@ -118,7 +118,7 @@ func (w *Writer) newTransfer(route *Route, hooks ...string) (*transfer, error) {
 }
 
 func (t *transfer) close() {
-	for _, file := range t.lent {
+	for _, file := range t.sharedFiles {
 		_ = file.Close() // only read
 	}
 	t.private.remove()
@@ -233,7 +233,7 @@ func (t *transfer) copyIn(ctx context.Context) (err error) {
 		t.shallow, err = files.Load(files.At(shallow), maxOutput)
 		err = errors.Join(err, t.private.writeFile("shallow", t.shallow))
 	}
-	return errors.Join(err, t.private.writeFile("packed-refs", packed), t.lendObjects(ctx))
+	return errors.Join(err, t.private.writeFile("packed-refs", packed), t.shareObjects(ctx))
 }
 
 // copyOut brings what was fetched into the real repository: first the objects, and then what points to them.

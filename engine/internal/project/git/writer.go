@@ -186,7 +186,7 @@ func quoteAll(words []string) string {
 }
 
 // checkNoLinks refuses a Git folder in which a file that Git writes in place is a link. The sandbox would
-// stop that write midway, and Git would not say why.
+// stop that write halfway, and Git would not say why.
 func (r *Repo) checkNoLinks() error {
 	refuse := func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type()&fs.ModeSymlink != 0 {

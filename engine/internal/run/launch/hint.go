@@ -50,7 +50,8 @@ var failureSigns = []failureSign{
 	{
 		texts: []string{"code e401", "code eneedauth", "err_pnpm_fetch_401", "401 unauthorized", "yn0041"},
 		advice: "The sandbox withholds the owner's registry tokens, in ~/.npmrc, ~/.netrc and the environment. " +
-			`For npm or pnpm, run again with read: ["~/.npmrc"], which asks the owner; for another tool, name its file.`,
+			`For npm or pnpm, run again with read: ["~/.npmrc"], which asks the owner; ` +
+			"for another tool, name its file.",
 	},
 	{
 		texts: []string{"err_pnpm_unexpected_store"},

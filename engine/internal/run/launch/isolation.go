@@ -29,7 +29,8 @@ func (l *Launcher) OnNewRepository(tell func(dir string)) { l.indexes.NewReposit
 func requestFor(spec *Spec) *sandbox.Request {
 	scope := spec.Scope
 	subject := *scope.Subject
-	subject.Folder, subject.Disk = scope.Workspace, worktree.Disk{}
+	subject.Folder = scope.Workspace
+	subject.Disk = worktree.Disk{}
 	if scope.Session == "" {
 		subject.Permissions = policy.Full.Permissions() // it is the owner's
 	}

@@ -61,7 +61,9 @@ func (k *keeperTree) spawn(spec *Spec, s *streams, complaint *strings.Builder) e
 	}
 	s.theirs = append(s.theirs, far)
 	// The program's environment travels on the line: LD_PRELOAD in it must not reach the keeper.
-	k.line, k.messages, k.keeper = line, json.NewDecoder(line), &exec.Cmd{
+	k.line = line
+	k.messages = json.NewDecoder(line)
+	k.keeper = &exec.Cmd{
 		Path: self, Args: []string{self, keepArgument}, Dir: "/", Env: []string{"GOMAXPROCS=1"},
 		Stdin: s.stdin, Stdout: s.stdout, Stderr: complaint,
 		ExtraFiles:  append([]*os.File{far, s.stderr}, spec.Files...),

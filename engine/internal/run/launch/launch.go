@@ -37,7 +37,7 @@ type Spec struct {
 	Argv    []string
 	Program string   // the file to run; by default LookPath(Argv[0]), or Argv[0] itself if it holds a slash
 	Dir     string   // by default the workspace, or else the engine's working folder
-	Env     []string // NAME=value entries laid over Environ; a bare NAME removes that variable
+	Env     []string // NAME=value entries that override Environ; a bare NAME removes that variable
 	OnlyEnv bool     // Env is the whole environment
 	// CallerEnv, if set, is used in place of Environ. In a sandbox it loses its credentials like Environ, and the
 	// toolchains on its PATH can be read.

@@ -92,8 +92,14 @@ func (l *Launcher) serveEntry(ctx context.Context, conn *net.UnixConn, spec Spec
 		_, _ = conn.Read(make([]byte, 1)) // it returns when the caller has gone, or the connection is closed
 		cancel()
 	}()
-	spec.Program, spec.Argv, spec.Dir, spec.CallerEnv, spec.NoAllowance = e.Program, e.Argv, e.Dir, e.Env, true
-	spec.Stdin, spec.Stdout, spec.Stderr = streams[0], streams[1], streams[2]
+	spec.Program = e.Program
+	spec.Argv = e.Argv
+	spec.Dir = e.Dir
+	spec.CallerEnv = e.Env
+	spec.NoAllowance = true
+	spec.Stdin = streams[0]
+	spec.Stdout = streams[1]
+	spec.Stderr = streams[2]
 	exit, err := l.Run(ctx, spec)
 	result := entryResult{Code: exit.Code}
 	if err != nil {

@@ -51,9 +51,9 @@ type Process struct {
 	exited   chan struct{}
 	done     chan struct{}
 
-	mu       sync.Mutex
-	tree     tree // nil until it has started
-	ending   bool
+	mu     sync.Mutex
+	tree   tree // nil until it has started
+	ending bool
 	events sandboxEvents
 }
 
@@ -119,7 +119,8 @@ func (p *Process) follow() {
 	ended := p.tree.awaitExit()
 	p.exit = Exit{Code: ended.Status.ExitStatus(), Left: ended.Left, Revoked: p.revoked.Load()}
 	if ended.Status.Signaled() {
-		p.exit.Code, p.exit.Signal = 128+int(ended.Status.Signal()), unix.SignalName(ended.Status.Signal())
+		p.exit.Code = 128 + int(ended.Status.Signal())
+		p.exit.Signal = unix.SignalName(ended.Status.Signal())
 	}
 	if p.view != nil {
 		p.view.afterCommand(p)

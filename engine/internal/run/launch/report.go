@@ -151,7 +151,8 @@ func (p *Process) Report() (r Report) {
 	h := &p.events
 	r.Stopped, r.TakenOut = p.names(h.stopped), p.names(slices.Sorted(slices.Values(h.takenOut)))
 	r.incidental = slices.Clone(h.incidental)
-	r.Refused, r.Unproxied = slices.Clone(h.refused), slices.Clone(h.unproxied)
+	r.Refused = slices.Clone(h.refused)
+	r.Unproxied = slices.Clone(h.unproxied)
 	return r
 }
 
@@ -180,7 +181,8 @@ func (p *Process) AddReport(fields tool.Fields, output string, failed bool) {
 	// short.
 	withheld, limit := r.Withheld, maxNamed
 	if !matters && !failed {
-		withheld, limit = p.names(p.view.currentMasks().Withheld), maxNamedAgain
+		withheld = p.names(p.view.currentMasks().Withheld)
+		limit = maxNamedAgain
 	}
 	if len(withheld) > 0 {
 		fields["withheld"] = withheld[:min(len(withheld), limit)]

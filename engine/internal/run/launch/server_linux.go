@@ -20,13 +20,13 @@ import (
 
 // server is the engine's side of the process inside a sandbox.
 type server struct {
-	shared    *shared
-	bwrap     *exec.Cmd
-	conn      *net.UnixConn
-	line      *inside.Line
-	ports     *loopback.Sandbox
+	shared *shared
+	bwrap  *exec.Cmd
+	conn   *net.UnixConn
+	line   *inside.Line
+	ports  *loopback.Sandbox
 	stderr strings.Builder // to be read once gone is closed
-	gone      chan struct{}
+	gone   chan struct{}
 
 	mu       sync.Mutex
 	trees    map[int]*sharedTree

@@ -23,7 +23,7 @@ type sharedKey struct {
 	session, workspace string
 	network            policy.Network
 	seeProcesses       bool
-	approvedPaths              string // where the system cannot keep views apart, the paths that were approved
+	approvedPaths      string // where the system cannot keep views apart, the paths that were approved
 }
 
 // shared is the sandbox of one session in one workspace. On Linux its programs see each other's processes and share

@@ -20,7 +20,8 @@ func (l *Launcher) Start(ctx context.Context, spec Spec) (*Process, error) {
 	}
 	p := newProcess()
 	if spec.Place != Outside {
-		p.scope, p.request = spec.Scope, requestFor(&spec)
+		p.scope = spec.Scope
+		p.request = requestFor(&spec)
 		p.Isolated = !l.Unisolated(spec.Scope, p.request.Program)
 	}
 	if err := l.track(p); err != nil {

@@ -23,7 +23,9 @@ type streams struct {
 
 func (s *streams) open(spec *Spec) (err error) {
 	if spec.Terminal != nil {
-		s.stdin, s.stdout, s.stderr = spec.Terminal, spec.Terminal, spec.Terminal
+		s.stdin = spec.Terminal
+		s.stdout = spec.Terminal
+		s.stderr = spec.Terminal
 		return nil
 	}
 	s.stdin, err = s.source(spec.Stdin)
@@ -52,7 +54,8 @@ func (s *streams) source(from io.Reader) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.theirs, s.ours = append(s.theirs, r), append(s.ours, w)
+	s.theirs = append(s.theirs, r)
+	s.ours = append(s.ours, w)
 	go func() {
 		_, _ = io.Copy(w, from) // a program need not read all its input
 		_ = w.Close()
@@ -71,7 +74,8 @@ func (s *streams) sink(to io.Writer) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.theirs, s.ours = append(s.theirs, w), append(s.ours, r)
+	s.theirs = append(s.theirs, w)
+	s.ours = append(s.ours, r)
 	s.copying.Go(func() {
 		_, _ = io.Copy(to, r) // a writer that has had enough gives the program SIGPIPE
 		_ = r.Close()

@@ -39,7 +39,8 @@ func (s *shared) newView(key string, r *sandbox.Request, spec *Spec) (*view, err
 		return nil, err
 	}
 	v := &view{shared: s, description: d, key: key, users: 1}
-	v.noted, v.closed = make(chan struct{}, 1), make(chan struct{})
+	v.noted = make(chan struct{}, 1)
+	v.closed = make(chan struct{})
 	v.env = sync.OnceValue(func() []string { return v.inside(l.environ()) })
 	v.guard = l.indexes.New(d.Guard)
 	if err := v.open(spec); err != nil {

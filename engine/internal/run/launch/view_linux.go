@@ -52,7 +52,9 @@ func (v *view) open(spec *Spec) (err error) {
 	s.server.lastView++
 	order.View = s.server.lastView
 	order.Handover = v.guard.Handover(filepath.Join(s.launcher.home, takenOutFolder))
-	v.system.server, v.system.id, v.system.fixed = s.server, order.View, fixed
+	v.system.server = s.server
+	v.system.id = order.View
+	v.system.fixed = fixed
 	v.system.proxied = sync.OnceValue(func() []string { return proxy.Environment(v.env(), inside.ProxyPort) })
 	_, err = s.server.ask(order)
 	return err

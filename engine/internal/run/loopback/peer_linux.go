@@ -57,7 +57,7 @@ func CheckPeer(conn net.Conn) error {
 
 func describePeer(conn net.Conn) (answer socketAnswer, err error) {
 	here := conn.LocalAddr().(*net.TCPAddr)
-there := conn.RemoteAddr().(*net.TCPAddr)
+	there := conn.RemoteAddr().(*net.TCPAddr)
 	const all = ^uint32(0)
 	question := socketQuestion{
 		Family: unix.AF_INET, Protocol: unix.IPPROTO_TCP, States: all, ID: socketID{Cookie: [2]uint32{all, all}},

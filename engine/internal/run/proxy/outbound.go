@@ -12,10 +12,10 @@ import (
 // outbound is an open connection to a destination. The link can end it.
 type outbound struct {
 	net.Conn
-	link    *Link
+	link         *Link
 	admission    admission
-	address netip.Addr // not valid if the owner's proxy chose it
-	stopWatching   func() bool
+	address      netip.Addr // not valid if the owner's proxy chose it
+	stopWatching func() bool
 }
 
 // track puts a new connection under the link's control.

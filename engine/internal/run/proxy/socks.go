@@ -17,7 +17,7 @@ import (
 const (
 	socksVersion = 5
 
-	methodNone       = 0
+	methodNone          = 0
 	methodNotAcceptable = 0xff
 
 	commandConnect = 1

@@ -51,7 +51,7 @@ func (s *Sandboxes) cacheFor(workspace string) (cache, error) {
 	}
 	err := errors.Join(os.MkdirAll(c.caches(), 0o700), os.MkdirAll(c.temporary(), 0o700),
 		os.MkdirAll(c.settings(), 0o700))
-	if err = cmp.Or(err, s.carrySettings(c)); err != nil {
+	if err = cmp.Or(err, s.copySettings(c)); err != nil {
 		return "", fault.Failed.Errorf("cannot set up the sandbox's cache in %s: %v", c, err)
 	}
 	c.dropOldTemporaries()
@@ -68,8 +68,8 @@ func (c cache) dropOldTemporaries() {
 	}
 }
 
-// carrySettings keeps the owner's mirrors and options in force, without their credentials.
-func (s *Sandboxes) carrySettings(c cache) error {
+// copySettings keeps the owner's mirrors and options in force, without their credentials.
+func (s *Sandboxes) copySettings(c cache) error {
 	root, err := os.OpenRoot(c.caches())
 	if err != nil {
 		return err

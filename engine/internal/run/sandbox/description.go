@@ -103,10 +103,10 @@ func (s *Sandboxes) Describe(r *Request) (*Description, error) {
 	return d, nil
 }
 
-// Visible reports whether the sandbox shows a real path, its masks apart.
+// Visible reports whether the sandbox shows a real path, not counting its masks.
 func (d *Description) Visible(path string) bool { return viewOf(d.layers, path) != hidden }
 
-// Writable reports whether the sandbox can write a real path, its masks apart.
+// Writable reports whether the sandbox can write a real path, not counting its masks.
 func (d *Description) Writable(path string) bool { return viewOf(d.layers, path) == writable }
 
 // openFolders opens the workspace and what else the session or the owner has given, and has them guarded.
@@ -169,7 +169,7 @@ func (d *Description) ownFolder() string {
 	return ""
 }
 
-// isOrdinary reports whether a path is in the workspace, and is none of the settings in the owner's home.
+// isOrdinary reports whether a path is in the workspace, and is not one of the settings in the owner's home.
 func (d *Description) isOrdinary(path string) bool {
 	rel, inHome := paths.Below(d.home, path)
 	first, _, _ := strings.Cut(rel, "/")

@@ -110,7 +110,8 @@ func joinedSpellings(letters string) string {
 }
 
 func character(c string, escaped bool) string {
-	lower, upper := strings.ToLower(c), strings.ToUpper(c)
+	lower := strings.ToLower(c)
+	upper := strings.ToUpper(c)
 	switch {
 	case c == "*" && !escaped:
 		return "[^/]*"

@@ -48,7 +48,8 @@ func (d *Description) openGitFolders() {
 // adaptGuardToGit takes from the guard's terms what does not apply to Git.
 func (d *Description) adaptGuardToGit() {
 	git := d.request.Git
-	d.Guard.Read, d.Guard.Write = slices.Concat(d.Guard.Read, git.Read), slices.Concat(d.Guard.Write, git.Write)
+	d.Guard.Read = slices.Concat(d.Guard.Read, git.Read)
+	d.Guard.Write = slices.Concat(d.Guard.Write, git.Write)
 	switch {
 	case !d.request.ReadOnly:
 	case git.Hiding == HideAsForBuilds:

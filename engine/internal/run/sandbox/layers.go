@@ -66,7 +66,8 @@ func resolveLayers(layers []layer) (kept []layer) {
 		case l.kind == exposeOwnWritable:
 			inner.view = writable
 		case l.kind == closed, l.kind == conceal, l.kind == protect:
-			inner.view, inner.sealed = hidden, outer.sealed || l.kind == protect
+			inner.view = hidden
+			inner.sealed = outer.sealed || l.kind == protect
 		case outer.sealed && l.kind != exposeOwn:
 		case l.kind == write, l.kind == allowWrite:
 			inner.view = writable

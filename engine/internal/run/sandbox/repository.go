@@ -1,11 +1,9 @@
 package sandbox
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"belay/engine/internal/base/paths"
 )
@@ -63,18 +61,7 @@ func resolveFrom(dir, path string) string {
 }
 
 // readGitFile reads a small file that a command may have replaced with a FIFO or with something huge.
-func readGitFile(path string) string {
-	if !isFile(path) {
-		return ""
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close() //nolint:errcheck // only read
-	text, _ := io.ReadAll(io.LimitReader(file, maxGitFile))
-	return strings.TrimSpace(string(text))
-}
+func readGitFile(path string) string { return strings.TrimSpace(paths.ReadStart(path, maxGitFile)) }
 
 func isFile(path string) bool {
 	info, err := os.Stat(path)

@@ -1,8 +1,9 @@
 package sandbox
 
 import (
-	"strings"
 	"sync"
+
+	"belay/engine/internal/base/environ"
 )
 
 // Owner is the login environment that commands get.
@@ -31,11 +32,4 @@ func New(home string, owner Owner) *Sandboxes {
 	return s
 }
 
-func (s *Sandboxes) getenv(name string) string {
-	for _, entry := range s.owner.Environ() {
-		if rest, ok := strings.CutPrefix(entry, name); ok && strings.HasPrefix(rest, "=") {
-			return rest[1:]
-		}
-	}
-	return ""
-}
+func (s *Sandboxes) getenv(name string) string { return environ.Get(s.owner.Environ(), name) }

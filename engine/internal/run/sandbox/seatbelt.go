@@ -75,7 +75,8 @@ func (d *Description) Seatbelt(masks *guard.Masks, loopback Loopback) (string, e
 	}
 	p.rule("allow network-outbound", filters("subpath", d.sockets)...)
 
-	hidden, locked := slices.Sorted(maps.Keys(masks.Hidden)), slices.Sorted(maps.Keys(masks.Locked))
+	hidden := slices.Sorted(maps.Keys(masks.Hidden))
+	locked := slices.Sorted(maps.Keys(masks.Locked))
 	p.rule("deny file-read-data file-write*", slices.Concat(filters("subpath", hidden), patterns(d.Unreadable))...)
 	p.rule("deny file-write*", slices.Concat(filters("subpath", locked), patterns(d.Unwritable))...)
 	p.rule("deny file-read-data", d.laterSecrets(masks)...)
@@ -117,7 +118,7 @@ func (p *profile) network(network policy.Network, loopback Loopback) {
 }
 
 // laterSecrets returns filters for the secrets that are saved after the sandbox has started. A profile cannot change
-// then, so they go by name alone.
+// then, so they are matched by name alone.
 func (d *Description) laterSecrets(masks *guard.Masks) []string {
 	roots := slices.Concat(d.Guard.Writable, d.Guard.Readable)
 	if d.request.ReadOnly || len(roots) == 0 {
@@ -152,9 +153,9 @@ func (d *Description) laterSelfRunning() (all []string) {
 			if parts[0] == ".gitmodules" {
 				continue // Git writes it for a clone, and starts nothing that it names
 			}
-			names = append(names, bare(expression("", parts)))
+			names = append(names, withoutAnchors(expression("", parts)))
 			if len(parts) > 1 {
-				parents = append(parents, bare(expression("", parts[:1])))
+				parents = append(parents, withoutAnchors(expression("", parts[:1])))
 			}
 		}
 		below := "^" + regexp.QuoteMeta(root) + "(/.*)?"
@@ -183,11 +184,11 @@ func dependencyFolders() string {
 	return regex("/(" + strings.Join(names, "|") + ")/")
 }
 
-// bare returns an expression without its anchors.
-func bare(expression string) string { return expression[1 : len(expression)-1] }
+// withoutAnchors returns an expression without its anchors.
+func withoutAnchors(expression string) string { return expression[1 : len(expression)-1] }
 
 // anySpelling returns an expression for a slash and a name.
-func anySpelling(name string) string { return bare(expression("", []string{name})) }
+func anySpelling(name string) string { return withoutAnchors(expression("", []string{name})) }
 
 func regex(expression string) string { return "(regex " + quote(expression) + ")" }
 

@@ -149,7 +149,7 @@ func (c *commands) makeGitReadOnly(ctx context.Context, j *job) error {
 	if !filtered {
 		args = []string{"log"} // the other verbs print no file, and need only the environment
 	}
-	observation, err := repo.Observe(ctx, j.Dir, args)
+	observation, err := repo.PrepareRead(ctx, j.Dir, args)
 	if err != nil {
 		return err
 	}

@@ -24,8 +24,8 @@ const maxReaders = 4
 
 type tools struct {
 	*area.Parts
-	opener git.Opener
-	turns  sync.Map // a channel for each Git folder that has been changed
+	opener    git.Opener
+	repoLocks sync.Map // a channel for each Git folder that has been changed
 
 	readers   chan struct{} // a place for each reading call under way
 	snapshots snapshots

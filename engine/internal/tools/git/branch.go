@@ -15,7 +15,7 @@ func (c *change) checkNew(ctx context.Context) error {
 	if c.in.Branch == "" {
 		return fault.InvalidArgument.Errorf("give the new branch's name as branch; git_remotes lists those that exist")
 	}
-	tip, err := c.repo.Tip(ctx, c.in.Branch)
+	tip, err := c.repo.BranchCommit(ctx, c.in.Branch)
 	if tip != "" {
 		return fault.InvalidArgument.Errorf(
 			"the branch %s exists; switch to it without create and ref, or choose another name", c.in.Branch)
@@ -61,7 +61,7 @@ func (c *change) switchBranch(ctx context.Context) error {
 		name = "the new branch " + name
 	}
 	c.summary = "switch to " + name + ", changing " + countedFiles(len(written))
-	c.touches(policy.Change, written...)
+	c.addToEffect(policy.Change, written...)
 	c.detail("From", cmp.Or(from, head))
 	c.detail("To", name+" "+to.Commit)
 	c.effect.Scope, c.state = "switching branches", head
@@ -99,7 +99,7 @@ func (c *change) destination(ctx context.Context, head string) (to git.Destinati
 	case in.Branch == "":
 		return to, fault.InvalidArgument.Errorf("switch needs a branch, or a ref to detach at")
 	}
-	to.Commit, err = c.repo.Tip(ctx, in.Branch)
+	to.Commit, err = c.repo.BranchCommit(ctx, in.Branch)
 	if err != nil || to.Commit != "" {
 		return to, err
 	}

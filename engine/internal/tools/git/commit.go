@@ -24,7 +24,7 @@ func (c *change) commit(ctx context.Context) error {
 	partial := len(c.named) > 0
 	branch := cmp.Or(status.Branch, "a detached HEAD")
 	c.summary = "commit " + c.nameOrCount(entries) + " to " + branch
-	c.touches(policy.Read, pathsOf(slices.DeleteFunc(slices.Clone(entries), c.approvedWhenStaged))...)
+	c.addToEffect(policy.Read, pathsOf(slices.DeleteFunc(slices.Clone(entries), c.approvedWhenStaged))...)
 	c.detail("Message", cmp.Or(c.in.Message, "(as it is)"))
 	c.detail("Branch", branch)
 	if !partial {

@@ -37,7 +37,7 @@ func (c *change) pick(ctx context.Context, wanted func(e git.Entry, named bool) 
 	var err error
 	matched := map[string]bool{}
 	for _, p := range c.named {
-		if !c.repo.Holds(p.Real) && !paths.Inside(p.Real, c.repo.Top) {
+		if !c.repo.Contains(p.Real) && !paths.Inside(p.Real, c.repo.Top) {
 			return status, fault.InvalidArgument.Errorf("%s belongs to another repository; give each its own call",
 				c.call.Name(p.Real))
 		}
@@ -54,7 +54,7 @@ func (c *change) pick(ctx context.Context, wanted func(e git.Entry, named bool) 
 				matched[path] = true
 			}
 		}
-		return !wanted(e, named) || !named && !c.takes(e, &status.left)
+		return !wanted(e, named) || !named && !c.includes(e, &status.left)
 	})
 	for _, p := range c.named {
 		if matched[p.Real] || p.Real == p.Root {
@@ -131,7 +131,7 @@ func (c *change) stage(ctx context.Context) error {
 	if err != nil || len(entries) == 0 {
 		return err
 	}
-	c.touches(policy.Read, pathsOf(entries)...)
+	c.addToEffect(policy.Read, pathsOf(entries)...)
 	c.showPatch(git.Diff{Within: c.pathsForPatch(entries)})
 	c.effect.Scope, c.state = "staging and unstaging", c.repo.Fingerprint(entries, true)
 	c.uses = git.Uses{Hooks: []string{indexHook}, Filters: true}
@@ -156,7 +156,7 @@ func (c *change) unstage(ctx context.Context) error {
 	if err != nil || len(entries) == 0 {
 		return err
 	}
-	c.touches(policy.Read, pathsOf(slices.DeleteFunc(slices.Clone(entries), c.approvedWhenStaged))...)
+	c.addToEffect(policy.Read, pathsOf(slices.DeleteFunc(slices.Clone(entries), c.approvedWhenStaged))...)
 	c.showPatch(git.Diff{Staged: true, Within: c.pathsForPatch(entries)})
 	c.effect.Scope, c.state = "staging and unstaging", c.repo.Fingerprint(entries, false)
 	c.uses = git.Uses{Hooks: []string{indexHook}, Filters: true}
@@ -203,7 +203,7 @@ func (c *change) discard(ctx context.Context) error {
 	if c.Undo.Fits(written...) {
 		class = policy.Change
 	}
-	c.touches(class, pathsOf(entries)...)
+	c.addToEffect(class, pathsOf(entries)...)
 	c.showPatch(git.Diff{Within: c.pathsForPatch(entries)})
 	c.effect.Scope = "discarding unstaged changes"
 	c.state = c.repo.Fingerprint(entries, true)

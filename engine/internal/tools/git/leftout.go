@@ -22,9 +22,9 @@ type leftOut struct {
 	blocked               map[string]int // counts by the block's pattern, since a block also hides names
 }
 
-// takes reports whether a file that only a folder brings in is taken, and notes it if not. A secret is taken if the
+// includes reports whether a file that only a folder brings in is taken, and notes it if not. A secret is taken if the
 // owner is asked about it or has agreed already. The plan names it, so the gate has the last word.
-func (c *change) takes(e git.Entry, left *leftOut) bool {
+func (c *change) includes(e git.Entry, left *leftOut) bool {
 	path, call := c.repo.Abs(e.Path), c.call
 	switch block := call.Rules.Block(call.Subject, call.Tool, policy.Sensitive, path); {
 	case !paths.Inside(c.repo.Workspace, path) || call.Subject.Protects(path):
@@ -88,7 +88,7 @@ func (c *change) reportUnstaged(ctx context.Context) error {
 	var left leftOut
 	for _, e := range status.Entries {
 		if e.Staged == '.' || e.Untracked() {
-			c.takes(e, &left)
+			c.includes(e, &left)
 		}
 	}
 	if err == nil {

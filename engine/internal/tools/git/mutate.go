@@ -183,8 +183,8 @@ func (c *change) accesses(class policy.Class, listed ...string) (all []policy.Ac
 	return all
 }
 
-// touches adds paths to the effect, except those that the arguments named already.
-func (c *change) touches(class policy.Class, listed ...string) {
+// addToEffect adds paths to the effect, except those that the arguments named already.
+func (c *change) addToEffect(class policy.Class, listed ...string) {
 	named := map[policy.Access]bool{}
 	for _, access := range c.effect.Paths {
 		named[access] = true
@@ -247,7 +247,7 @@ func (c *change) perform(ctx context.Context, run *tool.Run) (tool.Result, error
 		return tool.Result{Fields: c.fields}, nil
 	}
 	// Changes to one repository take turns, since Git fails at once on its own lock.
-	shared, _ := c.turns.LoadOrStore(c.repo.Common, make(chan struct{}, 1))
+	shared, _ := c.repoLocks.LoadOrStore(c.repo.Common, make(chan struct{}, 1))
 	turn := shared.(chan struct{})
 	select {
 	case turn <- struct{}{}:

@@ -65,7 +65,8 @@ func (c *change) askIfSetByAgent(route *git.Route) error {
 		c.detail("Git's config", strings.Join(settings, "\n"))
 	}
 	if len(addresses)+len(settings) > 0 {
-		c.effect.NeedsConsent, c.agentAddresses = true, slices.Concat(addresses, settings)
+		c.effect.NeedsConsent = true
+		c.agentAddresses = slices.Concat(addresses, settings)
 		c.detail("Why it asks", "An agent added this remote, or made the repository. "+
 			"Git will reach the address with your credentials.")
 	}
@@ -165,7 +166,7 @@ func (c *change) pull(ctx context.Context) error {
 	}
 	ref := cmp.Or(c.repo.Upstream(branch, route.Remote), "refs/heads/"+branch)
 	if c.in.Branch != "" {
-		if _, err := c.repo.Tip(ctx, c.in.Branch); err != nil {
+		if _, err := c.repo.BranchCommit(ctx, c.in.Branch); err != nil {
 			return err
 		}
 		ref = "refs/heads/" + c.in.Branch
@@ -175,7 +176,7 @@ func (c *change) pull(ctx context.Context) error {
 		return err
 	}
 	planned, _, err := c.incoming(ctx, head, known)
-	c.touches(policy.Change, planned...)
+	c.addToEffect(policy.Change, planned...)
 	c.summary = "pull " + strings.TrimPrefix(ref, "refs/heads/") + " from " + route.Remote + " into " + branch
 	c.detail("Ref", ref+" → refs/heads/"+branch)
 	if len(planned) == 0 {

@@ -23,7 +23,7 @@ type Host struct {
 	views sync.Map // id → *view
 
 	profiles sync.Map // the live ones, as keys
-	rulesMu   sync.Mutex
+	rulesMu  sync.Mutex
 	rules    string // the content rules in force
 }
 

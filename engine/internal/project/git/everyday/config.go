@@ -11,7 +11,7 @@ import (
 )
 
 // config and remote are the only verbs whose own arguments reach a Git outside the sandbox, in an empty repository.
-// Every argument that looks like an option must be on a list, wherever it stands.
+// Every argument that looks like an option must be on a list, wherever it is.
 
 func (c *call) onlyOptions(names ...string) bool {
 	return !slices.ContainsFunc(c.args, func(arg string) bool {

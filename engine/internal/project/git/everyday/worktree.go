@@ -13,7 +13,7 @@ import (
 	"belay/engine/internal/project/git"
 )
 
-// In the sandbox Git could delete only part of a worktree, and would take those in closed folders for gone.
+// In the sandbox Git could delete only part of a worktree, and would think that those in closed folders are gone.
 
 func (c *call) worktree(ctx context.Context) (*Plan, error) {
 	switch a := split(c.args, "--expire"); a.word(0) {
