@@ -40,7 +40,8 @@ func (s *server) write(v *view, c *call, kind callKind) answer {
 	}
 	w := &write{change: ch, call: c, target: target}
 	errno = v.refusal(target.path, ch.bringsFolder())
-	if errno != 0 || place.access != Writable {
+	onlyLooks := ch.action == openFile && !ch.has(unix.O_CREAT) && !target.exists // as Bun does for package.json
+	if errno != 0 || place.access != Writable && !onlyLooks {
 		s.commands.noteStopped(c, target.path)
 	}
 	switch {

@@ -45,3 +45,15 @@ func TestToolsFindTheOwnersMirrorsAndPackages(t *testing.T) {
 		t.Errorf("got %s", out)
 	}
 }
+
+func TestLookingForAFileIsNoStoppedWrite(t *testing.T) {
+	s := sandboxed(t)
+	p, err := s.Start(t.Context(), Spec{Scope: s.scope(), Argv: []string{
+		"sh", "-c", "dd if=/dev/null of=../package.json conv=nocreat; touch ../made",
+	}})
+	must(t, err)
+	p.Wait()
+	if stopped := p.Report().Stopped; len(stopped) != 1 || stopped[0] != s.path("~/made") {
+		t.Errorf("stopped %q", stopped)
+	}
+}

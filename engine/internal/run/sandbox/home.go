@@ -127,7 +127,11 @@ func (d *Description) toolchainOf(dir string) []string {
 		return []string{dir}
 	}
 	has := func(name string) bool { _, err := os.Stat(filepath.Join(root, name)); return err == nil }
-	isInstalled := slices.ContainsFunc([]string{"conda-meta", "pyvenv.cfg", "release", "pkg/tool", "bin/cache"}, has)
+	isInstalled := slices.ContainsFunc([]string{
+		// These mark Conda, a venv, a JDK, Go, Flutter, Dart, Maven and Kotlin.
+		"conda-meta", "pyvenv.cfg", "release", "pkg/tool", "bin/cache", "bin/snapshots", "bin/m2.conf",
+		"lib/kotlin-compiler.jar",
+	}, has)
 	// A project, or the owner's dotfiles, can be on the PATH too. Of those only the usual parts are opened.
 	if name == "shims" || isInstalled || strings.Contains(root, "/.") && !has(".git") {
 		return []string{root}
