@@ -36,7 +36,7 @@ func (s *Sandboxes) cacheRoot() string {
 	if runtime.GOOS == "darwin" {
 		return filepath.Join(s.userHome(), "Library/Caches/Belay")
 	}
-	return realPath(append(s.expand("$XDG_CACHE_HOME/belay"), filepath.Join(s.userHome(), ".cache/belay"))[0])
+	return paths.RealOf(append(s.expand("$XDG_CACHE_HOME/belay"), filepath.Join(s.userHome(), ".cache/belay"))[0])
 }
 
 // cacheFor returns a workspace's folder, and sets it up at first use or after the owner has deleted it.
@@ -134,7 +134,7 @@ func (s *Sandboxes) redirect(c cache, allowed, readable []string) []string {
 	env := []string{
 		"NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CACHE", "npm_config_userconfig=" + c.npmrc(),
 	}
-	if slices.Contains(readable, realPath(s.npmrc())) {
+	if slices.Contains(readable, paths.RealOf(s.npmrc())) {
 		env = []string{"NPM_CONFIG_CACHE"} // the owner has given their own, with its tokens
 	}
 	options := map[string]string{}

@@ -49,7 +49,7 @@ func (d *Description) add(kind kind, names ...string) {
 		if name == "" {
 			continue
 		}
-		real := realPath(name)
+		real := paths.RealOf(name)
 		d.layers = append(d.layers, layer{path: real, kind: kind})
 		if real != name && kind != closed && kind != conceal && kind != protect {
 			d.noteLinks(name, maxLinks)
@@ -143,7 +143,7 @@ func (d *Description) openFolders() {
 	// Packages hold files of every name, so a toolchain or a cache that was opened is not searched.
 	searchable := func(opened []string) []string {
 		return slices.DeleteFunc(slices.Clone(opened), func(path string) bool {
-			return !isFolder(path) || insideAny(d.toolchains, path) || insideAny(d.caches, path)
+			return !isFolder(path) || paths.InsideAny(d.toolchains, path) || paths.InsideAny(d.caches, path)
 		})
 	}
 	writable = outermost(append(writable, searchable(d.Write)...), nil)
@@ -195,9 +195,9 @@ func isFolder(path string) bool {
 
 func (s *Sandboxes) findUserHome() string {
 	if home := s.getenv("HOME"); filepath.IsAbs(home) {
-		return realPath(home)
+		return paths.RealOf(home)
 	}
-	return realPath(s.home)
+	return paths.RealOf(s.home)
 }
 
 // expand returns the places that a path of the sandbox's data stands for.
@@ -214,17 +214,10 @@ func (s *Sandboxes) expand(path string) (places []string) {
 	}
 	// A variable that names the home or the root would hide everything.
 	for _, value := range filepath.SplitList(s.getenv(first[1:])) {
-		if place := filepath.Join(value, rest); filepath.IsAbs(value) && !paths.Inside(realPath(place), s.userHome()) {
+		if place := filepath.Join(value, rest); filepath.IsAbs(value) &&
+			!paths.Inside(paths.RealOf(place), s.userHome()) {
 			places = append(places, place)
 		}
 	}
 	return places
-}
-
-// realPath resolves the links in an absolute path, which need not exist.
-func realPath(path string) string {
-	if p, err := paths.Resolve("/", path, true, nil); err == nil {
-		return p.Real
-	}
-	return path
 }

@@ -36,8 +36,8 @@ func patterns(globs []policy.Glob) (all []string) {
 		for _, names := range glob.Alternatives(g.Pattern) {
 			all = append(all, "(regex "+quote(expression(g.Base, names))+")")
 			// Seatbelt sees real paths only, so a pattern that names a link must follow it.
-			if written, rest := glob.Anchor(g.Base, names); realPath(written) != written {
-				all = append(all, "(regex "+quote(expression(realPath(written), rest))+")")
+			if written, rest := glob.Anchor(g.Base, names); paths.RealOf(written) != written {
+				all = append(all, "(regex "+quote(expression(paths.RealOf(written), rest))+")")
 			}
 		}
 	}

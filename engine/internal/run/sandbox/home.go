@@ -29,7 +29,7 @@ func (s *Sandboxes) closedFolders(r *Request) (folders []string) {
 		}
 	}
 	for _, known := range r.Subject.Known {
-		isGranted := insideAny(r.Subject.Roots, known) || paths.Inside(r.Subject.Folder, known)
+		isGranted := paths.InsideAny(r.Subject.Roots, known) || paths.Inside(r.Subject.Folder, known)
 		isSystem := filepath.Dir(known) == "/" && slices.Contains(profiles.Sandbox().System, filepath.Base(known))
 		if !isGranted && !isSystem {
 			folders = append(folders, known)
@@ -76,7 +76,7 @@ func (s *Sandboxes) openToolchains(d *Description) {
 	}
 	for i, path := range slices.Concat(setup, toolchains) {
 		d.stampChanges(filepath.Dir(path))
-		real := realPath(path)
+		real := paths.RealOf(path)
 		if _, err := os.Stat(real); err != nil || d.isTooWide(real) || d.commandsCanWrite(path) {
 			continue
 		}
@@ -89,7 +89,7 @@ func (s *Sandboxes) openToolchains(d *Description) {
 	}
 	for _, each := range data.Caches {
 		for _, usual := range s.usual(each) {
-			d.caches = append(d.caches, realPath(usual))
+			d.caches = append(d.caches, paths.RealOf(usual))
 		}
 	}
 }
@@ -99,7 +99,8 @@ func (d *Description) commandsCanWrite(path string) bool {
 	subject := d.request.Subject
 	projects := slices.Concat(subject.Roots, subject.Known, []string{subject.Folder}, d.Write, d.ProgramWrite)
 	return slices.ContainsFunc(projects, func(project string) bool {
-		holds := project != "" && (paths.Inside(project, path) || paths.Inside(project, realPath(filepath.Dir(path))))
+		holds := project != "" &&
+			(paths.Inside(project, path) || paths.Inside(project, paths.RealOf(filepath.Dir(path))))
 		if holds && paths.Inside(project, d.home) {
 			rel, inHome := paths.Below(d.home, path)
 			return inHome && !strings.HasPrefix(rel, ".") && !strings.HasPrefix(rel, "bin")
@@ -123,7 +124,7 @@ func (d *Description) isTooWide(folder string) bool {
 // toolchainOf returns a folder of programs, and what they need beside it: ~/.pyenv for ~/.pyenv/shims.
 func (d *Description) toolchainOf(dir string) []string {
 	root, name := filepath.Dir(dir), filepath.Base(dir)
-	if !slices.Contains([]string{"bin", "sbin", "shims", "condabin"}, name) || d.isTooWide(realPath(root)) {
+	if !slices.Contains([]string{"bin", "sbin", "shims", "condabin"}, name) || d.isTooWide(paths.RealOf(root)) {
 		return []string{dir}
 	}
 	has := func(name string) bool { _, err := os.Stat(filepath.Join(root, name)); return err == nil }
@@ -156,7 +157,7 @@ func (d *Description) linkedFrom(dir string) (targets []string) {
 			continue
 		}
 		link := filepath.Join(dir, entry.Name())
-		target := realPath(link)
+		target := paths.RealOf(link)
 		if !isFile(target) || !d.isClosed(target) {
 			continue
 		}
@@ -221,8 +222,4 @@ func (d *Description) noteLinks(path string, linksLeft int) {
 		}
 		at = next
 	}
-}
-
-func insideAny(folders []string, path string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Inside(folder, path) })
 }

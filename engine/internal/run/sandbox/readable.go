@@ -31,7 +31,7 @@ func (d *Description) Readable(written string) (p paths.Path, found bool) {
 	hidesPart = hidesPart || slices.ContainsFunc(d.Withheld, func(file string) bool {
 		return paths.Inside(p.Real, file)
 	})
-	if hidesPart || !d.Visible(p.Real) && !insideAny(d.own, p.Real) {
+	if hidesPart || !d.Visible(p.Real) && !paths.InsideAny(d.own, p.Real) {
 		return p, false
 	}
 	for _, top := range tops {
@@ -53,7 +53,8 @@ func (s *Sandboxes) UserHome() string { return s.userHome() }
 
 // IsConcealed reports whether a real path is one of those that stay hidden even in a folder that is open.
 func (s *Sandboxes) IsConcealed(path string) bool {
-	return slices.ContainsFunc(s.concealed(), func(place string) bool { return paths.Inside(realPath(place), path) })
+	return slices.ContainsFunc(s.concealed(),
+		func(place string) bool { return paths.Inside(paths.RealOf(place), path) })
 }
 
 func (s *Sandboxes) concealed() []string {

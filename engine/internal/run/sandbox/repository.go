@@ -57,7 +57,7 @@ func resolveFrom(dir, path string) string {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	return realPath(path)
+	return paths.RealOf(path)
 }
 
 // readGitFile reads a small file that a command may have replaced with a FIFO or with something huge.

@@ -75,7 +75,7 @@ func (d *Description) setupFiles() (files []string) {
 			return (l.kind == conceal || l.kind == protect) && paths.Inside(l.path, file)
 		})
 		return err != nil || !info.Mode().IsRegular() || info.Size() > maxSetupFile || isHidden ||
-			insideAny(given, file)
+			paths.InsideAny(given, file)
 	})
 }
 

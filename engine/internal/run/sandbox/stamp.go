@@ -40,7 +40,7 @@ func (d *Description) stampChanges(folder string) {
 	for !isFolder(folder) {
 		folder = filepath.Dir(folder)
 	}
-	if d.isClosed(realPath(folder)) {
+	if d.isClosed(paths.RealOf(folder)) {
 		d.stamps[folder] = stampOf(folder, true)
 	}
 }

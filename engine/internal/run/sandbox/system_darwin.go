@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"belay/engine/internal/base/paths"
 )
 
 func (s *Sandboxes) adaptToSystem(d *Description, c cache) {
@@ -39,9 +41,9 @@ func (s *Sandboxes) giveGitCopies(d *Description, c cache) {
 	}
 	var config strings.Builder
 	for _, file := range files {
-		text := readGitFile(cmp.Or(d.copies[realPath(file)], file))
+		text := readGitFile(cmp.Or(d.copies[paths.RealOf(file)], file))
 		for _, included := range d.includedBy(file) {
-			if copied := d.copies[realPath(included)]; copied != "" {
+			if copied := d.copies[paths.RealOf(included)]; copied != "" {
 				short := "~" + strings.TrimPrefix(included, d.home)
 				text = strings.NewReplacer(included, copied, short, copied).Replace(text)
 			}
@@ -51,7 +53,7 @@ func (s *Sandboxes) giveGitCopies(d *Description, c cache) {
 	path := filepath.Join(c.settings(), "gitconfig")
 	isWithheld := func(file string) bool {
 		return slices.ContainsFunc(append(d.includedBy(file), file), func(part string) bool {
-			return slices.Contains(d.Withheld, realPath(part))
+			return slices.Contains(d.Withheld, paths.RealOf(part))
 		})
 	}
 	// If the file cannot be written, Git fails and names the one that is hidden.

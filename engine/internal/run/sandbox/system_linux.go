@@ -42,7 +42,7 @@ func (s *Sandboxes) adaptToSystem(d *Description, c cache) {
 		usual := s.usual(each)[0]
 		_ = os.Mkdir(each.Folder, 0o700) // it is there after the first time
 		// A command can have made the private folder a link.
-		if paths.Inside(d.home, usual) && realPath(usual) == usual && realPath(each.Folder) == each.Folder {
+		if paths.Inside(d.home, usual) && paths.RealOf(usual) == usual && paths.RealOf(each.Folder) == each.Folder {
 			d.inPlace[usual] = each
 			if at := slices.Index(d.Env, each.Variable+"="+each.Folder); at >= 0 {
 				d.Env[at] = each.Variable + "=" + usual
@@ -67,7 +67,7 @@ func (d *Description) withCachesInPlace(mounts []inside.Mount) []inside.Mount {
 		entries, _ := os.ReadDir(usual)
 		for _, entry := range entries {
 			path := filepath.Join(usual, entry.Name())
-			if d.Visible(path) && !slices.Contains(each.InPlace, entry.Name()) && realPath(path) == path {
+			if d.Visible(path) && !slices.Contains(each.InPlace, entry.Name()) && paths.RealOf(path) == path {
 				mounts = append(mounts, inside.Mount{Path: path, Access: inside.Readable})
 			}
 		}
@@ -122,7 +122,7 @@ func (d *Description) View() (inside.OpenView, inside.Masks) {
 func (d *Description) withPrivateFolders(mounts []inside.Mount) []inside.Mount {
 	sources := map[string]string{d.home: d.request.Home}
 	for _, folder := range temporaryFolders {
-		sources[realPath(folder)] = d.Temporary
+		sources[paths.RealOf(folder)] = d.Temporary
 	}
 	if !d.Visible(d.request.Subject.Folder) && d.request.Subject.Folder != d.home {
 		sources[d.request.Subject.Folder] = ""
@@ -133,7 +133,7 @@ func (d *Description) withPrivateFolders(mounts []inside.Mount) []inside.Mount {
 		}
 		m := inside.Mount{Path: path, Access: inside.Hidden, Make: true}
 		if source != "" {
-			m = inside.Mount{Path: path, Source: realPath(source), Access: inside.Writable}
+			m = inside.Mount{Path: path, Source: paths.RealOf(source), Access: inside.Writable}
 		}
 		if source != "" && d.request.ReadOnly {
 			m.Access = inside.Readable

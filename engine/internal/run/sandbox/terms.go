@@ -80,7 +80,7 @@ func (r *Request) Terms() Terms {
 		class = policy.Change
 	}
 	t.Unwritable = slices.DeleteFunc(r.Rules.BlockGlobs(r.Subject, r.Tool, class), func(g policy.Glob) bool {
-		return !slices.ContainsFunc(writable, func(w string) bool { return overlap(w, g.Base) })
+		return !slices.ContainsFunc(writable, func(w string) bool { return paths.Overlap(w, g.Base) })
 	})
 	return t
 }
@@ -108,9 +108,4 @@ func among[T comparable](items []T) func(T) bool {
 		set[item] = true
 	}
 	return func(item T) bool { return set[item] }
-}
-
-func overlap(a, b string) bool {
-	a, b = paths.Fold(a), paths.Fold(b)
-	return paths.Inside(a, b) || paths.Inside(b, a)
 }
