@@ -13,22 +13,22 @@ import (
 func TestCredentialsAreLeftOutOfSetUp(t *testing.T) {
 	shaped := "ghp_" + strings.Repeat("a", 36)
 	for text, want := range map[string]string{
-		"export OPENAI_API_KEY=abc # mine\r\n":                             "export OPENAI_API_KEY # mine\r\n",
-		"export A_KEY='one\ntwo' B_TOKEN=\"x y\" C=d":                      `export A_KEY B_TOKEN="" C=d`,
-		"# export OLD_TOKEN=abc":                                           "# export OLD_TOKEN=",
-		`alias db="PGPASSWORD=abc psql"`:                                   `alias db="PGPASSWORD= psql"`,
-		"export GH=" + shaped:                                              "export GH=",
-		`curl -H "Authorization: Bearer abcdefghijklmnop" x`:               `curl -H "Authorization: Bearer " x`,
-		`[url "https://me:p@ss@one.test/"]`:                                `[url "https://one.test/"]`,
-		`[url "https://0123456789abcdef01234@one.test/"]`:                  `[url "https://one.test/"]`,
-		"\textraHeader = X-Own: abc\r\n":                                   "\textraHeader = \r\n",
-		`helper = "!f() { echo password=abc; }; f"`:                        `helper = "!f() { echo password=; }; f"`,
-		`token = "abc" # mine`:                                             `token = "" # mine`,
-		`registry = { url = "a", token = "abc" }`:                          `registry = { url = "a", token = "" }`,
-		"<a><id>b</id><password>\n abc</password></a>":                     "<a><id>b</id><password></password></a>",
-		"<a><name>Private-Token</name> <value>abc</value></a>":             "<a><name>Private-Token</name> <value></value></a>",
-		`<add key="ClearTextPassword" value="abc"/><apikeys>abc</apikeys>`: `<add key="ClearTextPassword" value=""/>`,
-		"//one.test/:_authToken=abc":                                       "//one.test/:_authToken=",
+		"export OPENAI_API_KEY=abc # mine\r\n":                 "export OPENAI_API_KEY # mine\r\n",
+		"export A_KEY='one\ntwo' B_TOKEN=\"x y\" C=d":          `export A_KEY B_TOKEN="" C=d`,
+		"# export OLD_TOKEN=abc":                               "# export OLD_TOKEN=",
+		`alias db="PGPASSWORD=abc psql"`:                       `alias db="PGPASSWORD= psql"`,
+		"export GH=" + shaped:                                  "export GH=",
+		`curl -H "Authorization: Bearer abcdefghijklmnop" x`:   `curl -H "Authorization: Bearer " x`,
+		`[url "https://me:p@ss@one.test/"]`:                    `[url "https://one.test/"]`,
+		`[url "https://0123456789abcdef01234@one.test/"]`:      `[url "https://one.test/"]`,
+		"\textraHeader = X-Own: abc\r\n":                       "\textraHeader = \r\n",
+		`helper = "!f() { echo password=abc; }; f"`:            `helper = "!f() { echo password=; }; f"`,
+		`token = "abc" # mine`:                                 `token = "" # mine`,
+		`registry = { url = "a", token = "abc" }`:              `registry = { url = "a", token = "" }`,
+		"<a><id>b</id><password>\n abc</password></a>":         "<a><id>b</id><password></password></a>",
+		"<a><name>Private-Token</name> <value>abc</value></a>": "<a><name>Private-Token</name> <value></value></a>",
+		`<add key="Password" value="a"/><apikeys>a</apikeys>`:  `<add key="Password" value=""/>`,
+		"//one.test/:_authToken=abc":                           "//one.test/:_authToken=",
 	} {
 		if got := withoutCredentials(text); got != want {
 			t.Errorf("%q became %q", text, got)
