@@ -77,6 +77,9 @@ func (v *view) resolve(c *call, n name, follow bool) (found resolved, err error)
 		if rest == "" && parent == own+"/fd" && isUnnamed(at) {
 			return resolved{path: strings.TrimSuffix(text, deletedMark), exists: true, unnamed: at}, nil
 		}
+		if paths.Inside("/proc", parent) && strings.HasSuffix(text, deletedMark) {
+			return found, unix.ENOENT // the text is no path
+		}
 		at = parent
 		if text[0] == '/' && paths.Inside("/proc", parent) {
 			at = "/" // such a link is shown as this process sees it
@@ -91,7 +94,11 @@ func (v *view) resolve(c *call, n name, follow bool) (found resolved, err error)
 
 func isUnnamed(path string) bool {
 	var stat unix.Stat_t
-	return unix.Stat(path, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Nlink == 0
+	if unix.Stat(path, &stat) != nil || stat.Nlink > 0 {
+		return false
+	}
+	kind := stat.Mode & unix.S_IFMT
+	return kind == unix.S_IFREG || kind == unix.S_IFIFO
 }
 
 // folderPath returns the path of one of the caller's open folders, or of its working folder.

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"belay/engine/internal/policy"
+	"belay/engine/internal/run/keeper"
 )
 
 // testPrograms are what the test binary does in a sandbox, by the value of TEST_PROGRAM.
@@ -170,9 +171,35 @@ func TestAWriterWaitsForItsReaderAndANewProgramStarts(t *testing.T) {
 	s := sandboxed(t)
 	out := s.works(Sandbox, `mkfifo pipe; echo piped > pipe & sleep 0.05; touch meanwhile; cat pipe
 		for i in 1 2 3 4 5 6 7 8 9; do cp /bin/true p$i; ./p$i; done
-		exec 7> gone; rm gone; echo unnamed > /dev/fd/7; cat /dev/fd/7; echo x > /dev/shm/x`)
-	if out != "piped\nunnamed\n" {
+		exec 7> gone; rm gone; echo unnamed > /dev/fd/7; cat /dev/fd/7; echo x > /dev/shm/x
+		exec 8<> pipe; rm pipe; echo again > /dev/fd/8; head -n 1 <&8
+		sh -c "echo x > /proc/$$/fd/7" 2> /dev/null || true`)
+	if out != "piped\nunnamed\nagain\n" || s.exists("gone (deleted)") {
 		t.Errorf("got %q", out)
+	}
+}
+
+func TestAClosedViewLeavesNoThread(t *testing.T) {
+	s := sandboxed(t)
+	for i := range 2 * maxIdleViews {
+		name := fmt.Sprint("~/file", i)
+		s.write(name, "")
+		_, err := s.Run(t.Context(), Spec{Scope: s.scope(), Argv: []string{"true"}, Read: []string{s.path(name)}})
+		must(t, err)
+	}
+	first := keeper.Locate(s.bubblewrapOf(s.scope()), 1)
+	namespaces := map[string]bool{}
+	if !eventually(func() bool {
+		clear(namespaces)
+		tables, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/mountinfo", first))
+		for _, table := range tables {
+			if mounts, _ := os.ReadFile(table); len(mounts) > 0 { // each namespace numbers its mounts differently
+				namespaces[string(mounts)] = true
+			}
+		}
+		return len(namespaces) == maxIdleViews+1 // with its own
+	}) {
+		t.Errorf("the first process has threads in %d mount namespaces", len(namespaces))
 	}
 }
 
