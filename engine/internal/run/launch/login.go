@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,8 @@ import (
 )
 
 const (
-	loginLimit = 5 * time.Second
+	// loginLimit is long, because the answer is kept until Belay ends, and a machine is busy while its user logs in.
+	loginLimit = 20 * time.Second
 	systemPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 )
 
@@ -58,6 +60,10 @@ func loginEnviron() []string {
 	own := without(os.Environ(), profiles.Environment().Own)
 	shell := loginShell()
 	login := askShell(shell, own, loginLimit)
+	if login == nil {
+		slog.Warn("the login shell did not give its environment, so programs on its PATH may not be found",
+			"shell", shell, "limit", loginLimit)
+	}
 	path := mergePaths(environ.Get(own, "PATH"), environ.Get(login, "PATH"))
 	env := without(overlay(own, append(login, "PATH="+path, "SHELL="+shell)), profiles.Environment().Own)
 	return withLocale(env, runtime.GOOS)
