@@ -28,7 +28,7 @@ const (
 )
 
 // notifier shows notifications through the desktop's notification service.
-type notes struct {
+type notifier struct {
 	bus *dbus.Conn
 
 	mu    sync.Mutex
@@ -36,7 +36,7 @@ type notes struct {
 }
 
 // connectNotifier calls clicked for each click on one of its notifications, until bus is closed.
-func connectNotes(clicked func()) (*notes, error) {
+func connectNotifier(clicked func()) (*notifier, error) {
 	bus, err := dbus.ConnectSessionBus()
 	if err != nil {
 		return nil, err
@@ -46,14 +46,14 @@ func connectNotes(clicked func()) (*notes, error) {
 		_ = bus.Close()
 		return nil, err
 	}
-	n := &notes{bus: bus, shown: map[string]uint32{}}
+	n := &notifier{bus: bus, shown: map[string]uint32{}}
 	signals := make(chan *dbus.Signal, 8)
 	bus.Signal(signals)
 	go func() {
 		for signal := range signals {
 			var id uint32
 			var action string
-			if dbus.Store(signal.Body, &id, &action) == nil && n.ours(id) {
+			if dbus.Store(signal.Body, &id, &action) == nil && n.isOurs(id) {
 				clicked()
 			}
 		}
@@ -61,26 +61,26 @@ func connectNotes(clicked func()) (*notes, error) {
 	return n, nil
 }
 
-func (n *notes) ours(id uint32) bool {
+func (n *notifier) isOurs(id uint32) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.Contains(slices.Collect(maps.Values(n.shown)), id)
 }
 
-func (n *notes) call(method string, arguments ...any) *dbus.Call {
+func (n *notifier) call(method string, arguments ...any) *dbus.Call {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
 	return n.bus.Object(notifications, notificationsPath).
 		CallWithContext(ctx, notifications+"."+method, 0, arguments...)
 }
 
-func (n *notes) Notify(note bar.Note) {
+func (n *notifier) Notify(note bar.Note) {
 	if err := n.post(note, expireAsUsual); err != nil {
 		slog.Warn("no notification was shown", "title", note.Title, "body", note.Body, "cause", err)
 	}
 }
 
-func (n *notes) post(note bar.Note, expiry int32) error {
+func (n *notifier) post(note bar.Note, expiry int32) error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	id := n.shown[note.ID]
@@ -93,7 +93,7 @@ func (n *notes) post(note bar.Note, expiry int32) error {
 	return err
 }
 
-func (n *notes) Withdraw(noteID string) {
+func (n *notifier) Withdraw(noteID string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if id, ok := n.shown[noteID]; ok {

@@ -39,7 +39,7 @@ func Run(ctx context.Context, serveArgs []string) error {
 		return err
 	}
 	screen := &tray{menuItem: menuItem{choose: b.Choose}}
-	screen.notes, err = connectNotes(b.FollowNote)
+	screen.notifier, err = connectNotifier(b.FollowNote)
 	if err != nil {
 		return fmt.Errorf("the tray cannot reach the session's D-Bus: %w", err)
 	}
@@ -58,7 +58,7 @@ func SelfTest(ctx context.Context, table io.Writer, _ string) error { return tes
 // tray is the Screen of a Linux desktop. Its views are tabs of the owner's browser.
 type tray struct {
 	menuItem
-	*notes
+	*notifier
 
 	mu   sync.Mutex
 	host func() (*web.Host, error) // starts the present engine's web host, once
