@@ -70,7 +70,7 @@ func (r *Repo) sign(ctx context.Context, text string) (string, error) {
 	header, _, _ := strings.Cut(text, "\n\n")
 	_, committer, found := strings.Cut(header, "\ncommitter ")
 	if !found || !strings.HasPrefix(header, "tree ") {
-		return "", errors.New("Belay signs only commits")
+		return "", errors.New("only commits are signed")
 	}
 	format := cmp.Or(r.config.get("gpg.format"), "openpgp")
 	program, known := map[string]string{"openpgp": "gpg", "x509": "gpgsm", "ssh": "ssh-keygen"}[format]

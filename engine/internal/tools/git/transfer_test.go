@@ -257,3 +257,20 @@ func TestChangingWhereTheOwnerPushesAsks(t *testing.T) {
 	asked("once", "remote set-url origin ../agents.git")
 	mutate(agent, "push").OK()
 }
+
+func TestRepositoriesInAWorkspaceThatIsTheHome(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
+	r := rig.Prepare(t)
+	r.Project = r.User
+	r.Start()
+	agent := r.Agent("develop", "auto")
+	for _, name := range []string{"project", ".config/editor", "."} {
+		tree := gittest.Init(t, r.User+"/"+name)
+		tree.Write(".git/info/exclude", "*\n!a.txt\n")
+		tree.Commit("first", "a.txt", "one\n")
+		tree.Write("a.txt", "two\n")
+		holds(t, agent.Call("git_diff", args{"path": name}).OK("files", 1).Body, "+two")
+		mutate(agent, "commit", "paths", []string{name + "/a.txt"}, "message", "second").OK()
+		equal(t, tree.Git("status", "--short"), "")
+	}
+}
