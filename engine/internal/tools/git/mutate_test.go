@@ -32,6 +32,7 @@ func needSandbox(t *testing.T, r *rig.Rig) {
 }
 
 func TestStagingEverythingTakesWhatGitWould(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	r.Rule("block.add", args{"class": "read", "pattern": "private/**"})
 	rig.Must(t, os.Remove(tree.Dir+"/a.txt"))

@@ -86,6 +86,7 @@ func TestBadRevisionsAreRefused(t *testing.T) {
 }
 
 func TestALongDiffComesInPages(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	_, tree, agent := start(t, "smart")
 	tree.Write("a.txt", strings.Repeat("a line with é in it\n", 2000))
 	var whole string
@@ -100,6 +101,7 @@ func TestALongDiffComesInPages(t *testing.T) {
 }
 
 func TestHistoryFollowsAFileAndPages(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	_, tree, agent := start(t, "smart")
 	tree.Commit("other", "b.txt", "b\n")
 	tree.Git("mv", "a.txt", "c.txt")
@@ -211,6 +213,7 @@ func TestRemotesHaveNoCredentials(t *testing.T) {
 }
 
 func TestPanelsShowTheOwnerEverything(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "smart")
 	tree.Commit("second", ".env", "A=1\n")
 	tree.Write("a.txt", "two\n")

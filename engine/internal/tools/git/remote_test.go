@@ -122,6 +122,7 @@ func TestSwitchingFollowsAFetchedBranch(t *testing.T) {
 }
 
 func TestAProgramOfTheRepositoryThatWouldRunOutsideAsksEvenInAuto(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	share(tree)
 	for _, key := range []string{
@@ -136,6 +137,7 @@ func TestAProgramOfTheRepositoryThatWouldRunOutsideAsksEvenInAuto(t *testing.T) 
 }
 
 func TestNothingWaitsForAPassword(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
 		w.WriteHeader(http.StatusUnauthorized)
@@ -214,6 +216,7 @@ func TestPushOverSSH(t *testing.T) {
 }
 
 func TestABlockedDestinationIsNotReached(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
 		t.Error("it was reached")

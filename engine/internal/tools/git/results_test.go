@@ -32,6 +32,7 @@ func TestSourceCodeIsCommittedAndWhatIsLeftOutIsNamed(t *testing.T) {
 }
 
 func TestAnApprovedSecretIsCommitted(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "smart")
 	tree.Write(".env", "A=1\n", ".ssh/config", "Host x\n", "a.txt", "two\n")
 	approved := func(name string, pairs ...any) (string, rig.Reply) {
@@ -52,6 +53,7 @@ func TestAnApprovedSecretIsCommitted(t *testing.T) {
 }
 
 func TestAmend(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
 	_, tree, agent := start(t, "auto")
 	tree.Write("a.txt", "two\n")
 	mutate(agent, "commit", "amend", true, "paths", all).OK("files", 1)
