@@ -272,6 +272,9 @@ func (w *walker) visit(path string, kind fs.FileMode, state glob.State, wanted g
 	} else if kind&fs.ModeSymlink != 0 {
 		tags |= state.PartlyMatched() & runsByItself // .vscode as a link holds tasks.json too
 	}
+	if glob.IsGitLock(path) {
+		tags &^= unwritable
+	}
 	if tags&wanted != 0 {
 		w.found[path] |= tags & wanted
 	}

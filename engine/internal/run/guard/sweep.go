@@ -189,6 +189,9 @@ func (s *sweep) check(path string, deep bool) {
 func tagsOfNew(x *index, path string, mode fs.FileMode) glob.Tags {
 	state := x.matcher.At(path)
 	tags := state.Matches() & (blocked | runsByItself)
+	if glob.IsGitLock(path) {
+		tags &^= unwritable
+	}
 	if mode.Type()&(fs.ModeDir|fs.ModeSymlink) != 0 {
 		tags |= state.PartlyMatched() & runsByItself
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"belay/engine/internal/base/paths"
+	"belay/engine/internal/run/glob"
 )
 
 // write sees a call that makes or writes a file. Only here can a command's files be told from the owner's.
@@ -98,7 +99,7 @@ func (v *view) refusal(path string, asFolder bool) unix.Errno {
 	switch access, masked := v.maskOf(path); {
 	case masked && access != Readable:
 		return unix.EACCES
-	case masked, v.refused.At(path).Matches() != 0, asFolder && v.isAboveLock(path):
+	case masked, v.refused.At(path).Matches() != 0 && !glob.IsGitLock(path), asFolder && v.isAboveLock(path):
 		return unix.EROFS
 	}
 	return 0

@@ -10,6 +10,7 @@ import (
 
 	"belay/engine/internal/base/fault"
 	"belay/engine/internal/policy"
+	"belay/engine/internal/run/glob"
 	"belay/engine/internal/run/guard"
 	"belay/profiles"
 )
@@ -78,7 +79,10 @@ func (d *Description) Seatbelt(masks *guard.Masks, loopback Loopback) (string, e
 	hidden := slices.Sorted(maps.Keys(masks.Hidden))
 	locked := slices.Sorted(maps.Keys(masks.Locked))
 	p.rule("deny file-read-data file-write*", slices.Concat(filters("subpath", hidden), patterns(d.Unreadable))...)
-	p.rule("deny file-write*", slices.Concat(filters("subpath", locked), patterns(d.Unwritable))...)
+	p.rule("deny file-write*", filters("subpath", locked)...)
+	if unwritable := patterns(d.Unwritable); len(unwritable) > 0 {
+		p.rule("deny file-write*", allOf(anyOf(unwritable), noneOf(filters("regex", []string{glob.GitLocks}))))
+	}
 	p.rule("deny file-read-data", d.laterSecrets(masks)...)
 	p.rule("deny file-write*", d.laterSelfRunning()...)
 	for _, path := range slices.Concat(hidden, locked) {

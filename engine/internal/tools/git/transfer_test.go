@@ -205,6 +205,21 @@ func TestOnlyBlockedFilesThatChangedAreCounted(t *testing.T) {
 	equal(t, tree.Git("status", "--short"), " M changed.txt\n M private/changed")
 }
 
+func TestABlockOnLockFilesLeavesGitsOwnAlone(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
+	r, tree, agent := start(t, "auto")
+	tree.Commit("second", "web/yarn.lock", "1\n")
+	r.Rule("block.add", args{"class": "change", "pattern": "**/*.lock"})
+	tree.Write("a.txt", "two\n")
+	mutate(agent, "commit", "paths", all, "message", "third").OK("files", 1)
+
+	// The hook keeps the index's lock there for longer than the sandbox takes to remove a blocked file.
+	tree.Write("a.txt", "three\n", ".git/hooks/pre-commit", "#!/bin/sh\nsleep 1.2; echo 2 > web/yarn.lock; true\n")
+	rig.Must(t, os.Chmod(r.Project+"/.git/hooks/pre-commit", 0o755))
+	agent.Call("exec_run", args{"argv": []string{"git", "commit", "-am", "fourth"}}).OK("exitCode", 0)
+	equal(t, tree.Git("status", "--short")+tree.Read("web/yarn.lock"), "1\n")
+}
+
 func TestTheSignerGetsWhatGitWouldGiveIt(t *testing.T) {
 	rig.NotQuick(t, manyRuns)
 	r, tree, agent := start(t, "auto")
