@@ -20,6 +20,7 @@ func TestAStoppedCallAndADeniedOneSaySo(t *testing.T) {
 	p.Click("Contained work")
 	p.Click("Approve")
 	outcomes("Waiting for you")
+	p.See("wants to write a.txt") // until then, Deny belongs to the pairing's card
 	p.Click("Deny")
 	outcomes("Denied,Waiting for you")
 

@@ -134,6 +134,7 @@ func runCrowd(t *testing.T, agents, allCalls int, atEnd func(r *rig.Rig, held []
 	r.Start(r.Project, r.Project+"/asking")
 	r.Rule("block.add", args{"class": "read", "pattern": "blocked"})
 	r.Rule("mode.set", args{"workspaceId": r.State().Workspaces[1].ID, "mode": "ask"})
+	alone := holdingsOf(r).Goroutines
 	var crowd []*worker
 	for number := range agents {
 		crowd = append(crowd, hire(r, number))
@@ -170,7 +171,8 @@ func runCrowd(t *testing.T, agents, allCalls int, atEnd func(r *rig.Rig, held []
 	for _, w := range crowd {
 		w.Close()
 	}
-	rig.Until(t, "the sessions to end", func() bool { return holdingsOf(r).Goroutines < agents })
+	// A few goroutines start with the first call of their kind, and stay. A session has more than that.
+	rig.Until(t, "the sessions to end", func() bool { return holdingsOf(r).Goroutines <= alone+4 })
 	t.Logf("with the agents gone: %v", holdingsOf(r))
 }
 

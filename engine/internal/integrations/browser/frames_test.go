@@ -62,5 +62,7 @@ func (s scenes) SceneASandboxedFrame() {
 		t.shows("not shown")
 		return
 	}
+	t.waitFor("Try") // its process may start after the page has loaded
+	t.ok(t.look(Query{}))
 	t.ok(t.click(`button "Try"`)).shows("Try2")
 }
