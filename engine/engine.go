@@ -73,7 +73,11 @@ func Open(options Options) (_ *Engine, err error) {
 	if err != nil {
 		return nil, err
 	}
-	e.parts.Sessions.Serve(!options.Paused && (!options.AsSaved || autoStart != nil && *autoStart))
+	serves := !options.Paused
+	if serves && options.AsSaved {
+		serves = autoStart != nil && *autoStart
+	}
+	e.parts.Sessions.Serve(serves)
 	runner := runs.Open(e.parts, e.home)
 	d, err := door.Open(e.parts, e.commands, runner.Serve, e.home.Socket())
 	if err != nil {

@@ -172,7 +172,8 @@ func (t *terminal) readKeys() {
 func (t *terminal) wantsKeys() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	forProgram := t.started && (t.saved != nil || t.hasInput && !t.hasOutput)
+	onlyInput := t.hasInput && !t.hasOutput
+	forProgram := t.started && (t.saved != nil || onlyInput)
 	forConsole := t.console != nil && (t.console.open || t.screen.hasNotice())
 	return (forProgram || forConsole) && t.inForeground()
 }

@@ -144,8 +144,7 @@ type partialCall struct {
 
 func (c *callPieces) add(piece openai.ChatCompletionChunkChoiceDeltaToolCall) {
 	call := c.latest[piece.Index]
-	if call == nil || piece.ID != "" && piece.ID != call.ID ||
-		piece.Function.Name != "" && call.ID == "" && json.Valid(call.arguments) {
+	if call == nil || call.endsBefore(piece) {
 		if c.latest == nil {
 			c.latest = map[int64]*partialCall{}
 		}
@@ -168,4 +167,12 @@ func (c *callPieces) whole() (calls []exchange.Call) {
 		calls = append(calls, call.Call)
 	}
 	return calls
+}
+
+// endsBefore reports whether a piece starts the next call. Without ids, a name after whole arguments does.
+func (c *partialCall) endsBefore(piece openai.ChatCompletionChunkChoiceDeltaToolCall) bool {
+	if piece.ID != "" && piece.ID != c.ID {
+		return true
+	}
+	return piece.Function.Name != "" && c.ID == "" && json.Valid(c.arguments)
 }

@@ -38,12 +38,14 @@ func (b *browser) report(name string, from *page, event objc.Event) {
 	gone := b.pages[name] != from
 	full := len(b.outbox) >= maxWaiting
 	// Cutting an address short could change whose it seems to be.
-	if event.Answer != nil && (gone || full || len(b.asks) >= maxWaiting || len(event.URL) > maxText) {
+	cannotAsk := gone || full || len(b.asks) >= maxWaiting || len(event.URL) > maxText
+	if event.Answer != nil && cannotAsk {
 		event.Answer(false, "")
 		return
 	}
 	// A page can cause any number of these two.
-	if gone || full && (event.Kind == objc.Message || event.Kind == objc.Popup) {
+	mayBeDropped := event.Kind == objc.Message || event.Kind == objc.Popup
+	if gone || (full && mayBeDropped) {
 		return
 	}
 	disposition, _, _ := strings.Cut(event.Disposition, ";")
@@ -62,8 +64,9 @@ func (b *browser) report(name string, from *page, event objc.Event) {
 
 // cancelled knows NSURLErrorCancelled and WebKitErrorFrameLoadInterruptedByPolicyChange.
 func cancelled(event objc.Event) bool {
-	return event.Domain == "NSURLErrorDomain" && event.Code == -999 ||
-		event.Domain == "WebKitErrorDomain" && event.Code == 102
+	byLoader := event.Domain == "NSURLErrorDomain" && event.Code == -999
+	byPolicy := event.Domain == "WebKitErrorDomain" && event.Code == 102
+	return byLoader || byPolicy
 }
 
 func clip(text string) string { return text[:min(len(text), maxText)] }

@@ -143,9 +143,7 @@ func (b *CompiledRules) Block(s *Subject, tool string, class Class, path string)
 	if len(b.blocks) == 0 {
 		return nil
 	}
-	applies := func(r *PathRule) bool {
-		return r.Tool != "" && r.Tool == tool || r.Tool == "" && r.Class.AlsoBlocks(class)
-	}
+	applies := func(r *PathRule) bool { return r.stops(tool, class) }
 	rule := s.findBlock(b.blocks, paths.Fold, path, applies)
 	if rule == nil && len(b.blocksByLetter) > 0 {
 		rule = s.findBlock(b.blocksByLetter, paths.FoldLetters, path, applies)
@@ -201,11 +199,19 @@ func (s *Subject) Protects(path string) bool {
 	return slices.ContainsFunc(s.Protected, func(own string) bool { return paths.Inside(paths.Fold(own), path) })
 }
 
+// stops reports whether a block is meant for this tool or, if it names none, for this class.
+func (r *PathRule) stops(tool string, class Class) bool {
+	if r.Tool != "" {
+		return r.Tool == tool
+	}
+	return r.Class.AlsoBlocks(class)
+}
+
 // BlockGlobs returns the patterns that stop a tool in this class, for a sandbox to enforce.
 // They are to be matched without regard to letter case.
 func (b *CompiledRules) BlockGlobs(s *Subject, tool string, class Class) (globs []Glob) {
 	for _, rule := range b.Blocks {
-		if rule.Tool != "" && rule.Tool != tool || rule.Tool == "" && !rule.Class.AlsoBlocks(class) {
+		if !rule.stops(tool, class) {
 			continue
 		}
 		bases := []string{rule.anchor()}

@@ -146,7 +146,8 @@ func (p DestinationPattern) String() string {
 // Allows reports whether an allowance with this pattern covers d. Without a port it covers 80 and 443.
 func (p DestinationPattern) Allows(d Destination) bool {
 	webPort := d.Port == 80 || d.Port == 443
-	return p.coversName(d) && (p.Port == d.Port || p.Port == 0 && webPort)
+	coversPort := p.Port == d.Port || (p.Port == 0 && webPort)
+	return coversPort && p.coversName(d)
 }
 
 // Blocks reports whether a block with this pattern covers d. Without a port it covers all.

@@ -41,12 +41,19 @@ func (r *Rules) Pairing(registration string) (Pairing, bool) {
 
 // Within reports whether p gives nothing that wider does not.
 func (p Pairing) Within(wider Pairing) bool {
-	return p.Registration == wider.Registration && p.Label == wider.Label && p.Level == wider.Level &&
-		p.Also == wider.Also &&
-		(!p.Contained || wider.Contained) && (p.Shell == "" || p.Shell == wider.Shell) &&
-		subset(p.Workspaces, wider.Workspaces) && subset(p.Permissions, wider.Permissions) &&
-		subset(p.Conversations, wider.Conversations) && subsetOrAny(p.Origins, wider.Origins) &&
-		subsetOrAny(p.Devices, wider.Devices) && subsetOrAny(p.Packages, wider.Packages)
+	sameAgent := p.Registration == wider.Registration && p.Label == wider.Label
+	sameLevel := p.Level == wider.Level && p.Also == wider.Also
+	addsContained := p.Contained && !wider.Contained
+	addsShell := p.Shell != "" && p.Shell != wider.Shell
+	if !sameAgent || !sameLevel || addsContained || addsShell {
+		return false
+	}
+	return subset(p.Workspaces, wider.Workspaces) &&
+		subset(p.Permissions, wider.Permissions) &&
+		subset(p.Conversations, wider.Conversations) &&
+		subsetOrAny(p.Origins, wider.Origins) &&
+		subsetOrAny(p.Devices, wider.Devices) &&
+		subsetOrAny(p.Packages, wider.Packages)
 }
 
 func subset[T comparable](some, all []T) bool {

@@ -126,7 +126,8 @@ func grantsFor(s *Subject, t Tool, e *Effect, open []need) (grants []SessionGran
 			// The grant is for all changes in the folder.
 		case n.access != nil && (n.class == Change || n.class == Sensitive):
 			g.Path = n.access.Real
-		case n.access == nil && (n.class == Change || e.Scope != "" && n.class != Overwrite):
+		case n.access == nil && n.class == Change,
+			n.access == nil && n.class != Overwrite && e.Scope != "":
 			g.Scope = scope(t, e)
 		default:
 			return nil

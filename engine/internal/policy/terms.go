@@ -21,7 +21,13 @@ var Classes = []Class{Read, Sensitive, Change, Overwrite, Execute, External}
 
 // AlsoBlocks reports whether a block on c also stops other.
 func (c Class) AlsoBlocks(other Class) bool {
-	return c == other || c == Read && other == Sensitive || c == Change && other == Overwrite
+	switch c {
+	case Read:
+		return other == Read || other == Sensitive
+	case Change:
+		return other == Change || other == Overwrite
+	}
+	return other == c
 }
 
 // Level is how much a registration may do at most.

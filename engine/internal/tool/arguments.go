@@ -49,7 +49,8 @@ func (t *Tool) Validate(raw json.RawMessage) (Arguments, error) {
 	err := json.Unmarshal(raw, &sent)
 	sent = fromJSONText(sent)
 	values, isObject := sent.(map[string]any)
-	if err != nil || !isObject && sent != nil && sent != "" {
+	isEmpty := sent == nil || sent == ""
+	if err != nil || (!isObject && !isEmpty) {
 		return a, fault.InvalidArgument.Errorf("the arguments must be one JSON object")
 	}
 	a.values = values

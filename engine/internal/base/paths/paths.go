@@ -114,7 +114,9 @@ func walk(at, rest string, follow bool) (string, error) {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		next, info := lookup(at, name)
-		if info == nil || info.Mode()&fs.ModeSymlink == 0 || rest == "" && !follow {
+		isLink := info != nil && info.Mode()&fs.ModeSymlink != 0
+		staysLink := rest == "" && !follow
+		if !isLink || staysLink {
 			at = next
 			continue
 		}

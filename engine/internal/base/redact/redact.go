@@ -127,5 +127,8 @@ func startsWord(s string, at int) bool {
 		return true
 	}
 	c := s[at-1]
-	return (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')
+	lower := c | 0x20
+	isDigit := c >= '0' && c <= '9'
+	isLetter := lower >= 'a' && lower <= 'z'
+	return !isDigit && !isLetter
 }

@@ -84,8 +84,10 @@ func (f *ignoreFile) lastMatch(path, name string, isFolder bool) (ignored, found
 			if r.anchored {
 				subject = rel
 			}
-			if (isFolder || !r.folders) && strings.HasSuffix(subject, r.suffix) &&
-				doublestar.MatchUnvalidated(r.glob, subject) {
+			if r.folders && !isFolder {
+				continue
+			}
+			if strings.HasSuffix(subject, r.suffix) && doublestar.MatchUnvalidated(r.glob, subject) {
 				return !r.negated, true
 			}
 		}

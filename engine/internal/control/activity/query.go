@@ -75,7 +75,9 @@ func (l *Log) List(ctx context.Context, q hostproto.ActivityQuery) ([]hostproto.
 		} else {
 			entries = append(entries, entry)
 		}
-		if len(entries) > q.Limit || len(entries) == q.Limit && !q.Notable || folded == maxFolded {
+		// A notable entry can still gain repeats when the page has reached its limit.
+		pageIsFull := len(entries) > q.Limit || (len(entries) == q.Limit && !q.Notable)
+		if pageIsFull || folded == maxFolded {
 			break
 		}
 	}

@@ -75,8 +75,9 @@ func (g *Gate) watchAccess(
 		grant := s.Grant()
 		now := subject
 		now.Permissions = permissionsOf(grant.Permissions)
-		if policy.Admit(rules, &now, facts, needed...).Verdict == policy.Deny || rules.SwitchedOff(facts) != "" ||
-			facts.Permission == policy.Terminal && grant.Shell != shell {
+		denied := policy.Admit(rules, &now, facts, needed...).Verdict == policy.Deny
+		shellChanged := facts.Permission == policy.Terminal && grant.Shell != shell
+		if denied || shellChanged || rules.SwitchedOff(facts) != "" {
 			revoke(errAccessRevoked)
 		}
 	})

@@ -97,10 +97,11 @@ func (o *Operation) Finish(result tool.Result, err error, record func(State, too
 	o.report = nil
 	o.result = result
 	o.err = err
+	stoppedHalfway := cause != nil && o.effect != tool.None && o.effect != tool.Complete
 	switch {
 	case fault.CodeOf(err) == fault.OutcomeUnknown:
 		o.state, o.effect = OutcomeUnknown, tool.Unknown
-	case err == nil && (cause == nil || o.effect == tool.None || o.effect == tool.Complete):
+	case err == nil && !stoppedHalfway:
 		o.state, o.effect = Succeeded, tool.Complete
 		if result.Incomplete {
 			o.effect = tool.Partial

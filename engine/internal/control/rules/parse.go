@@ -41,7 +41,8 @@ func (o *Op) pattern() (string, error) {
 func (o *Op) checkAbsolute(pattern string) error {
 	relative := strings.TrimPrefix(pattern, "/")
 	first, _, _ := strings.Cut(relative, "/")
-	if first == "**" || first == "" || o.Folder != "" && paths.Inside(o.Folder, pattern) {
+	inFolder := o.Folder != "" && paths.Inside(o.Folder, pattern)
+	if first == "**" || first == "" || inFolder {
 		return nil
 	}
 	_, missingOnDisk := os.Lstat("/" + first)

@@ -111,7 +111,9 @@ func (folderModes) set(o *Op, r *policy.Rules) error {
 
 func (folderModes) loosens(before, after *policy.Rules) (lines []string) {
 	for _, folder := range keysOfBoth(before.Folders, after.Folders) {
-		if was, is := before.Mode(folder), after.Mode(folder); is.LooserThan(was) {
+		was := before.Mode(folder)
+		is := after.Mode(folder)
+		if is.LooserThan(was) {
 			lines = append(lines, fmt.Sprintf("Set %s from %s to %s", folder, was.Title(), is.Title()))
 		}
 	}

@@ -176,9 +176,14 @@ func (s *Session) hasAccess(access Access) bool {
 	if to, err := origin.Of(access.Origin); err == nil && !to.In(g.Origins) && !access.OriginIsOwn() {
 		return false
 	}
+	if access.Shell && g.Shell == "" {
+		return false
+	}
+	if access.Switch && !s.registry.Rules().On(policy.ShellSwitch) {
+		return false
+	}
 	lacks := func(p policy.Permission) bool { return !slices.Contains(g.Permissions, string(p)) }
-	return !slices.ContainsFunc(access.Permissions, lacks) && (!access.Shell || g.Shell != "") &&
-		(!access.Switch || s.registry.Rules().On(policy.ShellSwitch))
+	return !slices.ContainsFunc(access.Permissions, lacks)
 }
 
 // AwaitAccess waits for at most limit, until no request for access waits. It returns the ids of those that still do.

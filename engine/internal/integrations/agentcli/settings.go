@@ -97,8 +97,11 @@ func removeSecrets(values table, prefix string) (removed []string) {
 	for key, value := range values {
 		switch value := value.(type) {
 		case string:
-			named := inHeaders || secretName().MatchString(key) && !onlyNamesSecret().MatchString(key)
-			if value != "" && !reference().MatchString(value) && (named || looksSecret(value)) {
+			if value == "" || reference().MatchString(value) {
+				continue
+			}
+			hasSecretName := secretName().MatchString(key) && !onlyNamesSecret().MatchString(key)
+			if inHeaders || hasSecretName || looksSecret(value) {
 				delete(values, key)
 				removed = append(removed, prefix+key)
 			}
@@ -124,8 +127,9 @@ func removeFromList(items []any, name string) (removed []string) {
 		case string:
 			option, _, hasValue := strings.Cut(item, "=")
 			afterOption := strings.HasPrefix(previous, "--") && secretName().MatchString(previous)
-			if looksSecret(item) || afterOption && !reference().MatchString(item) ||
-				hasValue && secretName().MatchString(option) {
+			isOptionsValue := afterOption && !reference().MatchString(item)
+			isOptionWithValue := hasValue && secretName().MatchString(option)
+			if looksSecret(item) || isOptionsValue || isOptionWithValue {
 				items[i] = ""
 				removed = append(removed, place)
 			}

@@ -78,9 +78,11 @@ func Erase(length int) (steps []InputCommand, err error) {
 // Type returns the commands that type text exactly, or refuses all of it.
 func Type(text string) (steps []InputCommand, err error) {
 	text = strings.ReplaceAll(text, "\r\n", "\n")
-	if at := strings.IndexFunc(text, func(r rune) bool {
-		return r > '~' || r < ' ' && r != '\n' && r != '\t'
-	}); at >= 0 {
+	cannotBeTyped := func(r rune) bool {
+		printable := r >= ' ' && r <= '~'
+		return !printable && r != '\n' && r != '\t'
+	}
+	if at := strings.IndexFunc(text, cannotBeTyped); at >= 0 {
 		return nil, fault.Unsupported.Errorf("Android types only printable ASCII, tabs and newlines over adb, "+
 			"and character %d is none of these; nothing was typed", at+1)
 	}

@@ -30,7 +30,8 @@ func (p *Page) Navigate(ctx context.Context, a Action, address, move string) (Ob
 	p.profile.gateway.expectAddress(address)
 	return p.act(ctx, a, "", func() error {
 		p.mu.Lock()
-		broken := p.view == nil || p.stuck || p.crashed || p.dialog != nil && p.dialog.Type == "alert"
+		showsAlert := p.dialog != nil && p.dialog.Type == "alert"
+		broken := p.view == nil || p.stuck || p.crashed || showsAlert
 		p.asked = cmp.Or(address, p.asked)
 		p.mu.Unlock()
 		if broken {
@@ -191,7 +192,8 @@ func (p *Page) Press(ctx context.Context, a Action, ref string, keys []driver.Ke
 		p.profile.gateway.expectData()
 	}
 	return p.act(ctx, a, ref, func() error {
-		if p.Dialog() != nil && len(keys) == 1 && (keys[0].Key == "Enter" || keys[0].Key == "Escape") {
+		isAnswer := len(keys) == 1 && (keys[0].Key == "Enter" || keys[0].Key == "Escape")
+		if isAnswer && p.Dialog() != nil {
 			return p.answerFor(a, keys[0].Key == "Enter", p.defaultAnswer())
 		}
 		if err := p.prepare(ctx, a, "focus", map[string]any{"ref": ref}, nil); err != nil {
@@ -246,9 +248,12 @@ func (p *Page) act(ctx context.Context, a Action, near string, do func() error) 
 	}
 	p.update(func(s *state) { s.recentEvents, s.owner = recentEvents{}, ownersGesture{pickers: s.owner.pickers} })
 	waiting := p.Dialog()
-	// A dialog that the action opened is its outcome; one that was there before is in its way.
-	if err := do(); err != nil && (!errors.Is(err, errDialog) || waiting != nil && p.Dialog() == waiting) {
-		return Observation{}, err
+	if err := do(); err != nil {
+		// A dialog that the action opened is its outcome; one that was there before is in its way.
+		wasThereBefore := waiting != nil && p.Dialog() == waiting
+		if !errors.Is(err, errDialog) || wasThereBefore {
+			return Observation{}, err
+		}
 	}
 	arrived, err := p.awaitNavigation(ctx)
 	if err == nil && (arrived.failure != "" || arrived.documents == 0) {

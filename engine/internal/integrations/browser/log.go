@@ -104,7 +104,10 @@ func (l *log) read(query LogQuery) Logs {
 	var lines []string
 	size := 0
 	for _, e := range slices.Backward(l.entries) {
-		if e.seq <= query.After || query.Errors && !e.isError() || !strings.Contains(strings.ToLower(e.text), find) {
+		if query.Errors && !e.isError() {
+			continue
+		}
+		if e.seq <= query.After || !strings.Contains(strings.ToLower(e.text), find) {
 			continue
 		}
 		line := clip.Head(e.String(), clip.Body)

@@ -134,8 +134,12 @@ func (c *Chats) Choose(provider, model string) (Provider, string, error) {
 	}
 	for _, v := range choices {
 		p, err := c.Providers.Get(v.provider)
-		named := provider == "" || provider == p.ID || strings.EqualFold(provider, p.Name)
-		if err == nil && named && (model == "" || model == v.model) && slices.Contains(p.Models, v.model) {
+		if err != nil {
+			continue
+		}
+		providerFits := provider == "" || provider == p.ID || strings.EqualFold(provider, p.Name)
+		modelFits := model == "" || model == v.model
+		if providerFits && modelFits && slices.Contains(p.Models, v.model) {
 			return p, v.model, nil
 		}
 	}

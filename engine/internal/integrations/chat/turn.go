@@ -175,7 +175,9 @@ func (t *Turn) receiveAnswer(request exchange.Request) (exchange.End, error) {
 // toolName makes a name that the model invented one that providers accept in a history.
 func toolName(name string) string {
 	return cmp.Or(clip.Head(strings.Map(func(r rune) rune {
-		if r == '-' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
+		isDigit := r >= '0' && r <= '9'
+		isLetter := (r >= 'a' && r <= 'z') || (r >= 'A' && r <= 'Z')
+		if r == '-' || isDigit || isLetter {
 			return r
 		}
 		return '_'
@@ -263,7 +265,8 @@ func (t *Turn) finish(err error) error {
 	if reading != nil {
 		return cmp.Or(err, reading)
 	}
-	unanswered := t.answer.State == Failed || t.answer.State == Stopped && t.place == t.first && t.answer.blank()
+	stoppedAtOnce := t.answer.State == Stopped && t.place == t.first && t.answer.blank()
+	unanswered := t.answer.State == Failed || stoppedAtOnce
 	v.Updated = time.Now().UnixMilli()
 	if unanswered && outgoing.FromDraft && v.Draft == "" {
 		v.Draft = outgoing.Text

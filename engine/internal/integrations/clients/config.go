@@ -35,7 +35,8 @@ func (c Client) Read(candidates ...string) (best Config, err error) {
 		if err != nil {
 			return config, err
 		}
-		if i == 0 || config.HasEntry() || config.data != nil && !best.HasEntry() {
+		exists := config.data != nil
+		if i == 0 || config.HasEntry() || (exists && !best.HasEntry()) {
 			best = config
 		}
 	}
@@ -149,7 +150,9 @@ var errChanged = fault.RevisionConflict.Errorf("another program keeps changing i
 // unchanged returns errChanged unless the file is still as it was read.
 func (c Config) unchanged() error {
 	real, data, err := load(c.Path)
-	if err == nil && (real != c.real || (data == nil) != (c.data == nil) || !bytes.Equal(data, c.data)) {
+	cameOrWent := (data == nil) != (c.data == nil)
+	differs := real != c.real || cameOrWent || !bytes.Equal(data, c.data)
+	if err == nil && differs {
 		return errChanged
 	}
 	return err

@@ -96,7 +96,9 @@ func (t *tree) stepBetweenCalls(background Author, changes []change) *step {
 		st.heading.Beside = []peer{{background.Session, background.Operation}}
 	}
 	st.unlisted = !slices.ContainsFunc(changes, func(c change) bool {
-		return c.isFile() && !c.after.exists() || background.Operation != "" && !isGitNote(c.path)
+		deletesFile := c.isFile() && !c.after.exists()
+		mayBeAProgramsWork := background.Operation != "" && !isGitNote(c.path)
+		return deletesFile || mayBeAProgramsWork
 	})
 	return st
 }

@@ -77,7 +77,8 @@ func (t *tree) endBackground(session string) {
 	hasPrograms := slices.ContainsFunc(t.background, its)
 	isLast := t.users == 1
 	s.mu.Unlock()
-	if t.ready.Load() && (hasPrograms || isLast && t.used) {
+	needsCheckpoint := hasPrograms || (isLast && t.used)
+	if t.ready.Load() && needsCheckpoint {
 		_ = t.checkpoint(s.life, false, nil) // the next one sees the same changes
 	}
 	t.used = t.used && !isLast
@@ -203,7 +204,8 @@ func (st *Step) setBackground(runsOn bool) {
 	defer t.store.mu.Unlock()
 	// Of a session's steps that have ended, only the last one is needed.
 	t.background = slices.DeleteFunc(t.background, func(other *Step) bool {
-		return other == st || runsOn && st.ended && other.ended && other.by.Session == st.by.Session
+		isReplaced := runsOn && st.ended && other.ended && other.by.Session == st.by.Session
+		return other == st || isReplaced
 	})
 	if runsOn {
 		t.background = append(t.background, st)

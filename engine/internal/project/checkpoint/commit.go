@@ -64,9 +64,12 @@ func (t *tree) noteUnrecorded(missing bool) {
 
 // changesWhatIsKept reports whether a folder that is not kept may have to be, after this update.
 func changesWhatIsKept(u update) bool {
+	if !u.isChange() {
+		return false
+	}
 	name := path.Base(u.rel)
-	return u.isChange() && (name == ".gitignore" || name == "exclude" || isGitIndex(u.rel) ||
-		u.kind == unkeptFolder && u.old.mode != u.mode)
+	folderHasNewMode := u.kind == unkeptFolder && u.old.mode != u.mode
+	return name == ".gitignore" || name == "exclude" || isGitIndex(u.rel) || folderHasNewMode
 }
 
 // find scans what the watcher names, or else the whole workspace.
@@ -78,7 +81,11 @@ func (t *tree) find(ctx context.Context, strict bool) (sc *scan, walked bool) {
 		n, _ := t.index.find(c.Path)
 		return c.Transient && n.kind != unkeptFolder && gitFolderOf(c.Path) == ""
 	}
-	if complete && !t.stale && (len(t.running) == 0 || !slices.ContainsFunc(changes, hidesWrite)) {
+	watcherIsEnough := complete && !t.stale
+	if watcherIsEnough && len(t.running) > 0 {
+		watcherIsEnough = !slices.ContainsFunc(changes, hidesWrite)
+	}
+	if watcherIsEnough {
 		var also []treewatch.Change
 		for rel := range maps.Keys(t.linked) {
 			also = append(also, treewatch.Change{Path: rel, Below: true})

@@ -48,8 +48,11 @@ func isGitLock(path string) bool { return gitFolderOf(path) != "" && strings.Has
 // isGitNote reports whether Git rewrites a path as it goes, as when an editor fetches. It holds nobody's work.
 func isGitNote(path string) bool {
 	notes := []string{"FETCH_HEAD", "ORIG_HEAD", "COMMIT_EDITMSG", "AUTO_MERGE", "gc.log", "gc.pid"}
-	return gitFolderOf(path) != "" && (slices.Contains(notes, filepath.Base(path)) || isGitLock(path) ||
-		isGitObject(path) || strings.Contains(path, "/refs/remotes/"))
+	if gitFolderOf(path) == "" {
+		return false
+	}
+	isRemoteBranch := strings.Contains(path, "/refs/remotes/")
+	return slices.Contains(notes, filepath.Base(path)) || isGitLock(path) || isGitObject(path) || isRemoteBranch
 }
 
 // IsGitHistory reports whether a path is one of a repository's own files that start no program:

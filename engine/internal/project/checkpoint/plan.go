@@ -245,7 +245,8 @@ func reasonOf(err error) string {
 func (p *Plan) findMoves() {
 	wanted := map[blobs.Hash]*item{}
 	for _, it := range p.items {
-		if it.first().isUnkept() && (it.outcome == notKept || it.outcome == notInvolved) && !it.now.exists() {
+		isNotRestored := it.outcome == notKept || it.outcome == notInvolved
+		if it.first().isUnkept() && isNotRestored && !it.now.exists() {
 			wanted[it.first().hash] = it
 		}
 	}

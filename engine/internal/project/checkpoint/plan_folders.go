@@ -90,7 +90,8 @@ func (p *Plan) ensureFolder(dir string, inside *item, known map[string]string) (
 func (p *Plan) checkRemovedFolders() {
 	needed := map[string]bool{}
 	for _, it := range slices.Backward(p.items) {
-		if it.from.kind == folder && it.to.kind != folder && (needed[it.path] || !p.isEmptied(it.path)) {
+		removesFolder := it.from.kind == folder && it.to.kind != folder
+		if removesFolder && (needed[it.path] || !p.isEmptied(it.path)) {
 			if it.to.exists() {
 				it.leaveAlone(inConflict, "is now a folder with other files in it")
 			} else {

@@ -182,7 +182,8 @@ func (p *Plan) Targets(ctx context.Context) (targets []Target, err error) {
 			continue
 		}
 		moved := it.from.exists() && it.from.kind != folder && !it.from.sameContent(it.to) && comesBack[it.from.hash]
-		harmless := IsGitHistory(it.path) || !it.restoresSelfRunning && !it.moves && p.runsByItself(it)
+		removesSelfRunning := !it.restoresSelfRunning && !it.moves && p.runsByItself(it)
+		harmless := IsGitHistory(it.path) || removesSelfRunning
 		targets = append(targets, Target{
 			Path: it.path, Moved: moved, Harmless: harmless, RestoresSelfRunning: it.restoresSelfRunning,
 		})
@@ -200,8 +201,9 @@ func (p *Plan) Diff() string {
 	var diff strings.Builder
 	more := 0
 	for _, it := range p.items {
+		hasContent := it.from.hasContent() || it.to.hasContent()
 		switch {
-		case !it.writes() || it.inTrash() || IsGitHistory(it.path) || !it.from.hasContent() && !it.to.hasContent():
+		case !it.writes() || it.inTrash() || IsGitHistory(it.path) || !hasContent:
 		case diff.Len() > maxPreviewDiff:
 			more++
 		default:

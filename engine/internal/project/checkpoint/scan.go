@@ -243,7 +243,10 @@ func (sc *scan) visitFolderEntry(dir int, u update, n *node, h hints) {
 	}
 	u.stamp = 0
 	if opened == nil && u.old.kind != folder {
-		u.touched = wasUnkept && (h.touched || !h.shallow && sc.changedInside(full))
+		u.touched = wasUnkept && h.touched
+		if wasUnkept && !h.touched && !h.shallow {
+			u.touched = sc.changedInside(full)
+		}
 		if u.touched || !u.old.same(u.state) {
 			sc.updates = append(sc.updates, u)
 		}

@@ -45,8 +45,10 @@ func (c change) losesContent() bool { return c.before.isUnkept() && !c.inTrash }
 // isFile reports whether the change counts as one of a file, for people.
 func (c change) isFile() bool {
 	isFile := func(s state) bool { return s.hasContent() || s.kind == unkeptFile }
-	return !c.inTrash && !c.before.same(c.after) && !c.before.isUnkept() && gitFolderOf(c.path) == "" &&
-		(isFile(c.before) || isFile(c.after))
+	if c.inTrash || c.before.same(c.after) || c.before.isUnkept() || gitFolderOf(c.path) != "" {
+		return false
+	}
+	return isFile(c.before) || isFile(c.after)
 }
 
 // step is a row of checkpoint_steps. An operation has several if others ran beside it.

@@ -49,7 +49,9 @@ func (s *Store) Write(by Author, p paths.Path, content files.Content) error {
 	var made []change
 	for _, c := range e.step.changes {
 		now, _ := readPath(c.path, 0, hashOnly)
-		if c.after.kind == folder && now.kind == folder || c.after.kind == file && err == nil {
+		madeFolder := c.after.kind == folder && now.kind == folder
+		wroteFile := c.after.kind == file && err == nil
+		if madeFolder || wroteFile {
 			c.after.mode = now.mode
 			made = append(made, c)
 		}

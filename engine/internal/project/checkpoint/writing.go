@@ -65,8 +65,9 @@ func (s *Store) resume(seq int64, changes []change) (*writing, error) {
 		if err != nil || now.as(c.after).same(c.after) {
 			continue
 		}
-		halfway := !now.exists() && c.before.kind != c.after.kind || now.kind == folder && c.after.kind == folder ||
-			c.inPlace && s.isHalfWritten(c)
+		onlyRemoved := !now.exists() && c.before.kind != c.after.kind
+		folderLacksMode := now.kind == folder && c.after.kind == folder
+		halfway := onlyRemoved || folderLacksMode || (c.inPlace && s.isHalfWritten(c))
 		if now.as(c.before).sameContent(c.before) || halfway {
 			c.before = now.as(c.before)
 			w.add(c, now)

@@ -95,15 +95,17 @@ func (s segment) withContext(old, next string) segment {
 	for range contextLines {
 		before := old[max(s.oldAt-longest, 0):s.oldAt]
 		line := before[strings.LastIndexByte(strings.TrimSuffix(before, "\n"), '\n')+1:]
-		if len(line) < longest && strings.HasSuffix(next[:s.nextAt], line) &&
-			(s.nextAt == len(line) || next[s.nextAt-len(line)-1] == '\n') {
+		earlier, shared := strings.CutSuffix(next[:s.nextAt], line)
+		startsLine := earlier == "" || strings.HasSuffix(earlier, "\n")
+		if len(line) < longest && shared && startsLine {
 			s.oldAt -= len(line)
 			s.nextAt -= len(line)
 		}
 		after := old[oldEnd:min(oldEnd+longest, len(old))]
 		line = after[:skipLines(after, 1)]
-		if len(line) < longest && strings.HasPrefix(next[nextEnd:], line) &&
-			(strings.HasSuffix(line, "\n") || nextEnd+len(line) == len(next)) {
+		later, shared := strings.CutPrefix(next[nextEnd:], line)
+		endsLine := later == "" || strings.HasSuffix(line, "\n")
+		if len(line) < longest && shared && endsLine {
 			oldEnd += len(line)
 			nextEnd += len(line)
 		}

@@ -80,7 +80,9 @@ func replaceKeepingEnds(content, plain, old, next string, count int) string {
 // splitsCharacter reports whether old may match the second byte of a character. In Shift-JIS, GBK and Big5 that
 // byte can be a letter, a digit or a backslash.
 func splitsCharacter(plain, old string) bool {
-	if first := old[0]; first < '0' || first > '9' && first < '@' || utf8.ValidString(plain) {
+	first := old[0]
+	canBeSecondByte := (first >= '0' && first <= '9') || first >= '@'
+	if !canBeSecondByte || utf8.ValidString(plain) {
 		return false
 	}
 	for {

@@ -81,7 +81,8 @@ func (p *Pattern) required(re *syntax.Regexp) (texts []string) {
 		folded := re.Flags&syntax.FoldCase != 0
 		p.lower = p.lower || folded
 		unusable := func(r rune) bool {
-			return r == 0 || r == '\n' || r == utf8.RuneError || folded && r >= utf8.RuneSelf
+			foldsBeyondASCII := folded && r >= utf8.RuneSelf
+			return r == 0 || r == '\n' || r == utf8.RuneError || foldsBeyondASCII
 		}
 		for run := range strings.FieldsFuncSeq(string(re.Rune), unusable) {
 			if len(run) > shortest(texts) {

@@ -82,9 +82,10 @@ func (at place) swapIn(next place, old *os.File, content Content) error {
 		return err
 	}
 	isOpen := hasWriters(old)
-	// A save within one tick of the clock changes no time, so a small file is compared again.
 	taken, err := next.stat()
-	if err == nil && !isOpen && sameState(&taken, &before) && (before.Size > smallFile || content.Replaces.isIn(old)) {
+	looksUnchanged := err == nil && !isOpen && sameState(&taken, &before)
+	// A save within one tick of the clock changes no time, so a small file is compared again.
+	if looksUnchanged && (before.Size > smallFile || content.Replaces.isIn(old)) {
 		return nil
 	}
 	return at.swapBack(next, content.Data)

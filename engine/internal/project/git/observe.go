@@ -177,8 +177,8 @@ func (r *Repo) checkOperands(ctx context.Context, dir, verb string, own, operand
 func (r *Repo) checkRevisions(ctx context.Context, word string) error {
 	refusal := fault.LevelDenied.Errorf("%s is no commit; at the observe level, show a file with git show COMMIT:path",
 		word)
-	if strings.Contains(word, ":") && (!strings.HasPrefix(word, ":") || strings.Contains(word, "./")) ||
-		strings.Contains(word, "\n") {
+	namesFileInTree := strings.Contains(word, ":") && (!strings.HasPrefix(word, ":") || strings.Contains(word, "./"))
+	if namesFileInTree || strings.Contains(word, "\n") {
 		return refusal
 	}
 	var names []string
@@ -188,7 +188,9 @@ func (r *Repo) checkRevisions(ctx context.Context, word string) error {
 	}
 	objects, err := r.objects(ctx, names...)
 	for pair := range slices.Chunk(objects, 2) {
-		if peeled, plain := pair[0].kind, pair[1].kind; peeled != "commit" && (peeled != "" || plain != "") {
+		peeled, plain := pair[0].kind, pair[1].kind
+		isObject := peeled != "" || plain != ""
+		if isObject && peeled != "commit" {
 			return refusal
 		}
 	}
@@ -202,7 +204,8 @@ func checkFilterable(verb string, options []string) error {
 		if verb == "status" && option == "-z" {
 			continue
 		}
-		if startsWithAny(option, unfilterable...) || option == "--color" || option == "--graph" && showsFiles {
+		drawsBesideFiles := option == "--graph" && showsFiles
+		if startsWithAny(option, unfilterable...) || option == "--color" || drawsBesideFiles {
 			return fault.LevelDenied.Errorf(
 				"git %s %s is not available at the observe level; leave the option out", verb, option)
 		}

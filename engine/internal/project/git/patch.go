@@ -54,7 +54,9 @@ func (r *Repo) WritePatch(ctx context.Context, d Diff, out io.Writer) (Patch, er
 		}
 	}
 	var renamed map[string]bool
-	if len(pathspecs)+len(masked.excluded) > 1 && r.Hides != nil && (d.Staged || d.Against != "" || d.Commit != "") {
+	leavesPathsOut := len(pathspecs)+len(masked.excluded) > 1
+	canHoldRenames := d.Staged || d.Against != "" || d.Commit != ""
+	if leavesPathsOut && canHoldRenames && r.Hides != nil {
 		renamed, err = r.hiddenRenames(ctx, args)
 		if err != nil {
 			return Patch{}, err
@@ -74,8 +76,11 @@ func (r *Repo) WritePatch(ctx context.Context, d Diff, out io.Writer) (Patch, er
 	filter := Filter{out: out, hides: func(listed ...string) bool {
 		return slices.ContainsFunc(listed, func(name string) bool {
 			full := filepath.Join(base, name)
+			if renamed[full] || r.Hidden(full) {
+				return true
+			}
 			// Git ignores --relative in the patch of a conflict.
-			return renamed[full] || r.Hidden(full) || base != "" && paths.Inside(base, name) && r.Hidden(name)
+			return base != "" && paths.Inside(base, name) && r.Hidden(name)
 		})
 	}}
 	filter.same = func(name string) bool { return touched[filepath.Join(base, name)] }

@@ -38,8 +38,11 @@ func onlyGlobalConfig(file string) []string {
 
 // isCopied reports whether a setting belongs in a copy of the config, which holds the included files' settings itself.
 func (s setting) isCopied() bool {
-	return !s.inherited && !startsWithAny(s.key, "include.", "includeif.") && s.key != "extensions.worktreeconfig" &&
-		(s.local || !startsWithAny(s.key, "extensions.", "core.repositoryformatversion"))
+	namesAnotherFile := startsWithAny(s.key, "include.", "includeif.") || s.key == "extensions.worktreeconfig"
+	if s.inherited || namesAnotherFile {
+		return false
+	}
+	return s.local || !startsWithAny(s.key, "extensions.", "core.repositoryformatversion")
 }
 
 // localSections are those that Git needs for its work on this machine. Others can hold credentials.

@@ -48,7 +48,8 @@ func (r *Repo) Programs(uses Uses, writable func(path string) bool) (programs []
 		kind := s.kind()
 		// Git starts its helpers as git remote-NAME and git credential-NAME, which an alias can supply.
 		helper := slices.Contains(transportKeys, kind) || startsWithAny(s.key, "alias.remote-", "alias.credential-")
-		applies := transport && helper || uses.Signing && slices.Contains(signingKeys, kind)
+		signer := slices.Contains(signingKeys, kind)
+		applies := (transport && helper) || (uses.Signing && signer)
 		if applies && s.local && s.value != "" && !harmless(s, writable) {
 			programs = append(programs, Program{
 				Argv: []string{"sh", "-c", strings.TrimPrefix(s.value, "!")}, Outside: true,
@@ -127,8 +128,13 @@ func isLFS(s setting) bool {
 // harmless reports whether a setting names a well-known program in a form that can start no other.
 func harmless(s setting, writable func(string) bool) bool {
 	known := func(program string, names ...string) bool {
-		return slices.Contains(names, filepath.Base(program)) &&
-			(!strings.Contains(program, "/") || filepath.IsAbs(program) && !writable(resolve("/", program)))
+		if !slices.Contains(names, filepath.Base(program)) {
+			return false
+		}
+		if !strings.Contains(program, "/") {
+			return true
+		}
+		return filepath.IsAbs(program) && !writable(resolve("/", program))
 	}
 	switch s.kind() {
 	case "gpg.program", "gpg.*.program":

@@ -128,8 +128,14 @@ func (r *Repo) Abs(listed string) string { return filepath.Join(r.Top, listed) }
 // Hidden reports whether any of these paths, as Git lists them, must be left out.
 func (r *Repo) Hidden(listed ...string) bool {
 	return slices.ContainsFunc(listed, func(name string) bool {
+		if name == "" {
+			return false
+		}
 		path := r.Abs(name)
-		return name != "" && (!paths.Inside(r.Workspace, path) || r.Hides != nil && r.Hides(path))
+		if !paths.Inside(r.Workspace, path) {
+			return true
+		}
+		return r.Hides != nil && r.Hides(path)
 	})
 }
 

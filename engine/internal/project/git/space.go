@@ -65,10 +65,15 @@ const skipMeasureAbove = 4 << 30
 // outOfSpace reports whether a command failed for lack of space. Git often says only "unable to write".
 func (r *Repo) outOfSpace(printed string) bool {
 	free, block := freeSpace(r.Top)
-	return block > 0 && free < metadataSpace && ReportsWriteFailure(printed) ||
-		slices.ContainsFunc([]string{"No space left", "Out of diskspace", "quota exceeded"}, func(sign string) bool {
-			return strings.Contains(printed, sign) && !strings.Contains(printed, "remote: ")
-		})
+	diskIsFull := block > 0 && free < metadataSpace
+	if diskIsFull && ReportsWriteFailure(printed) {
+		return true
+	}
+	if strings.Contains(printed, "remote: ") {
+		return false
+	}
+	signs := []string{"No space left", "Out of diskspace", "quota exceeded"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(printed, sign) })
 }
 
 // ReportsWriteFailure reports whether Git printed that it could not write or remove a file. It can then still exit 0.

@@ -28,7 +28,8 @@ func (r *Repo) UpstreamAt(ctx context.Context, name string) (_ Upstream, found b
 		start, end, wild := strings.Cut(to, "*")
 		middle, starts := strings.CutPrefix(ref, start)
 		middle, ends := strings.CutSuffix(middle, end)
-		if to != "" && starts && ends && (wild || middle == "") {
+		matches := starts && ends && (wild || middle == "")
+		if to != "" && matches {
 			return Upstream{remote, strings.Replace(from, "*", middle, 1)}, true
 		}
 	}

@@ -51,8 +51,8 @@ func (r *reader) call(c *syntax.CallExpr) (sure bool) {
 	if !opaque && isPlainCD(argv) {
 		return r.cd(argv[1:])
 	}
-	unpredictable := slices.Contains(unpredictableBuiltins, argv[0]) ||
-		argv[0] == "printf" && len(argv) > 1 && strings.HasPrefix(argv[1], "-v")
+	printsToVariable := argv[0] == "printf" && len(argv) > 1 && strings.HasPrefix(argv[1], "-v")
+	unpredictable := printsToVariable || slices.Contains(unpredictableBuiltins, argv[0])
 	var assigns []string
 	for _, assign := range c.Assigns {
 		assigns = append(assigns, r.source(assign))
@@ -229,7 +229,8 @@ func (r *reader) redirect(d *syntax.Redirect) (plain bool) {
 	}
 	// Bash makes a connection of these two, and a name in braces is assigned to.
 	network := strings.HasPrefix(word, "/dev/tcp/") || strings.HasPrefix(word, "/dev/udp/")
-	return literal && !network && (d.N == nil || !strings.HasPrefix(d.N.Value, "{"))
+	assigns := d.N != nil && strings.HasPrefix(d.N.Value, "{")
+	return literal && !network && !assigns
 }
 
 // isPlainCD reports whether a command is cd alone, or cd with one folder and no option.

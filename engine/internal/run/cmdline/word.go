@@ -15,7 +15,8 @@ func (r *reader) word(w *syntax.Word) (text string, literal bool) {
 		switch p := part.(type) {
 		case *syntax.Lit:
 			value := p.Value
-			if i == 0 && (value == "~" && len(w.Parts) == 1 || strings.HasPrefix(value, "~/")) {
+			isOnlyTilde := value == "~" && len(w.Parts) == 1
+			if i == 0 && (isOnlyTilde || strings.HasPrefix(value, "~/")) {
 				b.WriteString(r.shell.Home)
 				value = value[1:]
 			}
@@ -62,9 +63,10 @@ func (r *reader) special() string {
 // whether it is free of unescaped special ones.
 func unescape(b *strings.Builder, text, escapable, special string) (plain bool) {
 	plain = true
+	isEscapable := func(c byte) bool { return escapable == "" || strings.IndexByte(escapable, c) >= 0 }
 	for i := 0; i < len(text); i++ {
 		switch {
-		case text[i] == '\\' && i+1 < len(text) && (escapable == "" || strings.IndexByte(escapable, text[i+1]) >= 0):
+		case text[i] == '\\' && i+1 < len(text) && isEscapable(text[i+1]):
 			i++
 			if text[i] == '\n' {
 				continue

@@ -24,9 +24,14 @@ var (
 )
 
 func isGitFolder(dir string) bool {
+	if paths.Fold(filepath.Base(dir)) == ".git" {
+		return true
+	}
 	has := func(name string) bool { return paths.Exists(filepath.Join(dir, name)) }
-	return paths.Fold(filepath.Base(dir)) == ".git" ||
-		has("HEAD") && (has("commondir") || has("objects") && has("refs"))
+	if !has("HEAD") {
+		return false
+	}
+	return has("commondir") || (has("objects") && has("refs"))
 }
 
 // guardGit guards what a path called .git or HEAD belongs to.
@@ -115,12 +120,28 @@ func repositoryOf(root, path string) string {
 	return ""
 }
 
+// isWorktreesCommonDir reports whether a commondir file is as Git makes it. Only a worktree's own folder has one, and
+// it names the repository that holds that folder.
+func (g *Guard) isWorktreesCommonDir(file string, finished bool) bool {
+	dir := filepath.Dir(file)
+	worktrees := filepath.Dir(dir)
+	if filepath.Base(worktrees) != "worktrees" {
+		return false
+	}
+	target := readGitFile(file)
+	if target == "" && !finished {
+		return true
+	}
+	return fromFolder(dir, target) == filepath.Dir(worktrees) && g.leadsInside(file, target, finished)
+}
+
 // unsafeParts returns what in a Git folder could make Git start a program. Unless finished, Git may still be
 // writing it.
 func (g *Guard) unsafeParts(dir string, finished bool) (parts []string) {
 	if !isFolder(dir) {
 		target, isPointer := strings.CutPrefix(readGitFile(dir), "gitdir: ")
-		safe := isFile(dir) && (isPointer || target == "") && g.leadsInside(dir, target, finished)
+		wellFormed := isPointer || target == ""
+		safe := isFile(dir) && wellFormed && g.leadsInside(dir, target, finished)
 		if paths.Exists(dir) && !safe {
 			return []string{dir}
 		}
@@ -136,10 +157,7 @@ func (g *Guard) unsafeParts(dir string, finished bool) (parts []string) {
 			parts = append(parts, activeHooks(part)...)
 			continue
 		case name == "commondir":
-			// Only a worktree's own folder has one, and it names the repository that holds that folder.
-			target := readGitFile(part)
-			safe = safe && filepath.Base(filepath.Dir(dir)) == "worktrees" && (target == "" && !finished ||
-				fromFolder(dir, target) == filepath.Dir(filepath.Dir(dir)) && g.leadsInside(part, target, finished))
+			safe = safe && g.isWorktreesCommonDir(part, finished)
 		case name != "gitdir":
 			text, whole := readSmall(part)
 			safe = safe && whole && gitconfig.StartsNoProgram(dir, text)
@@ -189,9 +207,13 @@ func (g *Guard) leadsInside(file, target string, finished bool) bool {
 		return false
 	}
 	dir := fromFolder(filepath.Dir(file), target)
-	x := g.indexOf(dir)
-	return x != nil && (!g.isUnguarded(dir) || g.isUnguarded(file)) && paths.RealOf(dir) == dir &&
-		(!finished || isGitFolder(dir))
+	if g.indexOf(dir) == nil || paths.RealOf(dir) != dir {
+		return false
+	}
+	if g.isUnguarded(dir) && !g.isUnguarded(file) {
+		return false
+	}
+	return !finished || isGitFolder(dir)
 }
 
 func fromFolder(dir, path string) string {

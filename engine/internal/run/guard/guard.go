@@ -124,7 +124,8 @@ func (t *Terms) patternsFor(root string) patterns {
 	}
 	sensitiveBlocked := len(t.Rules.BlockGlobs(t.Subject, t.Tool, policy.Sensitive)) > 0
 	searched := slices.ContainsFunc(t.Searched, func(folder string) bool { return paths.Overlap(root, folder) })
-	if gitFolder || t.OnlyReads && !searched && !sensitiveBlocked {
+	needsNoSecretMasks := t.OnlyReads && !searched && !sensitiveBlocked
+	if gitFolder || needsNoSecretMasks {
 		return wanted
 	}
 	for _, g := range Secrets(t.Rules, root) {
@@ -199,8 +200,9 @@ func (t *Terms) blocksOutside() (all []outsideBlock) {
 		for _, g := range globs {
 			for _, names := range glob.Alternatives(g.Pattern) {
 				top, rest := glob.Anchor(g.Base, names)
+				atAnyDepth := len(rest) > 0 && rest[0] == "**"
 				covered := slices.ContainsFunc(roots, func(root string) bool {
-					return paths.Inside(root, top) || paths.Inside(top, root) && len(rest) > 0 && rest[0] == "**"
+					return paths.Inside(root, top) || (atAnyDepth && paths.Inside(top, root))
 				})
 				if covered || !t.Visible(top) {
 					continue

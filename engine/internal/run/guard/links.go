@@ -65,7 +65,13 @@ func (x *index) rememberedLinks() []string {
 func (s *sweep) checkLinks() {
 	for _, x := range s.indexes {
 		for _, link := range x.rememberedLinks() {
-			if isFile(link) && len(s.unsafeParts(link, false)) > 0 || !isFile(link) && s.exposes(x, link) {
+			var unsafe bool
+			if isFile(link) {
+				unsafe = len(s.unsafeParts(link, false)) > 0
+			} else {
+				unsafe = s.exposes(x, link)
+			}
+			if unsafe {
 				s.take(link)
 			}
 		}
@@ -86,12 +92,16 @@ func (s *sweep) exposes(x *index, link string) bool {
 		path := filepath.Join(folder, entry.Name())
 		state := x.matcher.At(filepath.Join(link, entry.Name()))
 		isGit := paths.Fold(entry.Name()) == ".git"
-		if !isGit && (state.Matches()|state.PartlyMatched())&runsByItself == 0 || s.leadsBack(path) {
+		mayRun := isGit || (state.Matches()|state.PartlyMatched())&runsByItself != 0
+		if !mayRun || s.leadsBack(path) {
 			continue
 		}
 		w := walker{found: map[string]glob.Tags{}, foldersLeft: maxFoldersBehindLink}
 		w.visit(path, entry.Type(), state, runsByItself)
-		if len(w.found) > 0 && !listsOnlySubmodules(path) || isGit && len(s.unsafeParts(path, false)) > 0 {
+		if len(w.found) > 0 && !listsOnlySubmodules(path) {
+			return true
+		}
+		if isGit && len(s.unsafeParts(path, false)) > 0 {
 			return true
 		}
 	}

@@ -55,8 +55,10 @@ func (w *commandWrites) recentlyWritten(path string) bool {
 // indexOf returns the index of the writable folder that holds a path, or nil.
 func (g *Guard) indexOf(path string) (innermost *index) {
 	for _, x := range g.indexes {
-		if paths.Inside(x.root, path) && !slices.Contains(g.terms.Readable, x.root) &&
-			(innermost == nil || len(x.root) > len(innermost.root)) {
+		if !paths.Inside(x.root, path) || slices.Contains(g.terms.Readable, x.root) {
+			continue
+		}
+		if innermost == nil || len(x.root) > len(innermost.root) {
 			innermost = x
 		}
 	}
@@ -207,7 +209,8 @@ func (s *sweep) checkRepository(dir string, finished bool) {
 	if x == nil {
 		return
 	}
-	if _, err := lstatOpening(x.root, filepath.Join(dir, "hooks", "any")); !isGitFolder(dir) || os.IsPermission(err) {
+	_, err := lstatOpening(x.root, filepath.Join(dir, "hooks", "any"))
+	if !isGitFolder(dir) || os.IsPermission(err) {
 		return
 	}
 	known := s.isOwnersRepository(dir)
@@ -223,8 +226,9 @@ func (s *sweep) checkRepository(dir string, finished bool) {
 		s.detachSettings(dir)
 	}
 	for _, part := range s.unsafeParts(dir, finished) {
+		isAtTop := part == dir || filepath.Dir(part) == dir
 		// A file that the command still has open changes without being named again.
-		mayBeOpen := isNew && s.isNamedForGit(dir) && (part == dir || filepath.Dir(part) == dir)
+		mayBeOpen := isNew && s.isNamedForGit(dir) && isAtTop
 		switch {
 		case s.isOwners(part):
 		case w.recentlyWritten(part), mayBeOpen:

@@ -50,7 +50,8 @@ func (v *view) lacksMask() bool {
 	for path, access := range v.masks {
 		mounted, exists := isMountPoint(v.root, path[1:])
 		now, known := v.mounted[path]
-		if exists && (!mounted || !known || now != access) {
+		isInPlace := mounted && known && now == access
+		if exists && !isInPlace {
 			return true
 		}
 	}

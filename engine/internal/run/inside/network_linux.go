@@ -82,7 +82,9 @@ func (n *network) connect(command, socket int, address netip.AddrPort) answer {
 	case !ip.IsLoopback():
 		n.line.Notify(Unproxied{Command: command, Address: netip.AddrPortFrom(ip, port)})
 	}
-	if n.mode == Off && port != ProxyPort || ip != loopback4 && ip != loopback6 || command == 0 {
+	mayLeave := n.mode != Off || port == ProxyPort
+	isLocalhost := ip == loopback4 || ip == loopback6
+	if !mayLeave || !isLocalhost || command == 0 {
 		return proceed
 	}
 	// Some programs call connect again to learn how it went.

@@ -47,7 +47,8 @@ func (v *view) resolve(c *call, n name, follow bool) (found resolved, err error)
 	for rest, links := strings.TrimRight(n.written, "/"), 0; rest != ""; {
 		var step string
 		step, rest, _ = strings.Cut(rest, "/")
-		if step == "" || step == "." || step == ".." && at == root {
+		aboveRoot := step == ".." && at == root
+		if step == "" || step == "." || aboveRoot {
 			continue
 		}
 		if found.pathErr == nil {

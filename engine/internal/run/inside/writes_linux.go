@@ -90,8 +90,9 @@ func (ch *change) namesNoEntry() bool {
 	if ch.action == openFile && ch.has(unix.O_TMPFILE) {
 		return ch.to.written == ""
 	}
-	return isNoEntry(ch.to) || ch.hasSource() && isNoEntry(ch.from) ||
-		ch.action == openFile && strings.HasSuffix(ch.to.written, "/")
+	badSource := ch.hasSource() && isNoEntry(ch.from)
+	opensFolder := ch.action == openFile && strings.HasSuffix(ch.to.written, "/")
+	return isNoEntry(ch.to) || badSource || opensFolder
 }
 
 // refusal returns why nothing may be written at a path, or 0. With asFolder, the same applies to what is below it.

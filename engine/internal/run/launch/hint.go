@@ -202,11 +202,12 @@ func (p *Process) networkHints(r *Report, output string, failed bool) (hints []s
 		waiting := clip.Join(r.Waiting, maxShownNames)
 		hints = append(hints, "It waits for the owner to allow "+waiting+"; operation_get goes on waiting.")
 	}
-	tried := len(r.Unproxied) > 0 || failed && containsAny(output, networkSigns)
+	tried := len(r.Unproxied) > 0 || (failed && containsAny(output, networkSigns))
+	foundPortClosed := failed && strings.Contains(output, "connection refused")
 	switch network := p.view.description.Network; {
 	case len(r.Refused) > 0:
 		hints = append(hints, fmt.Sprintf("%s was refused: %s.", r.Refused[0].Destination, r.Refused[0].Reason))
-	case network == policy.NetworkOff && (tried || failed && strings.Contains(output, "connection refused")):
+	case network == policy.NetworkOff && (tried || foundPortClosed):
 		hints = append(hints, "The sandbox has no network in this folder. The owner can turn it on under "+
 			"Tools & Security.")
 	case network == policy.NetworkFiltered && tried && !strings.Contains(output, "ssh: "):

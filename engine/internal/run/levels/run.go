@@ -98,7 +98,9 @@ func (l *List) guardInner(rules *policy.Rules, runner string, args []string) err
 		if err := l.guard(rules, filepath.Base(arg), args[i+1:]); err != nil {
 			return err
 		}
-		if !maybeValue || l.rule(filepath.Base(arg)) != nil && i+1 < len(args) && strings.HasPrefix(args[i+1], "-") {
+		optionFollows := i+1 < len(args) && strings.HasPrefix(args[i+1], "-")
+		looksLikeProgram := optionFollows && l.rule(filepath.Base(arg)) != nil
+		if !maybeValue || looksLikeProgram {
 			break
 		}
 	}

@@ -37,7 +37,8 @@ func (t *Text) Write(p []byte) (int, error) {
 			continue
 		}
 		run := 0
-		for run < len(p) && (p[run] >= ' ' && p[run] != 0x7f || p[run] == '\t') {
+		isText := func(c byte) bool { return c == '\t' || (c >= ' ' && c != 0x7f) }
+		for run < len(p) && isText(p[run]) {
 			run++
 		}
 		if run == len(p) {

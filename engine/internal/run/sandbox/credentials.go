@@ -145,7 +145,9 @@ func withoutSignIns(text string) string {
 		parts := signIn().FindStringSubmatch(match)
 		user, password, _ := strings.Cut(parts[1], ":")
 		const shortestToken = 20
-		isSecret := password != "" && password[0] != '$' || len(user) >= shortestToken && user[0] != '$'
+		hasPassword := password != "" && password[0] != '$'
+		userIsToken := len(user) >= shortestToken && user[0] != '$'
+		isSecret := hasPassword || userIsToken
 		if !isSecret || parts[2] == "localhost" || parts[2] == "127.0.0.1" {
 			return match
 		}

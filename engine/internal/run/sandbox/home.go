@@ -113,8 +113,12 @@ func (d *Description) commandsCanWrite(path string) bool {
 func (d *Description) isTooWide(folder string) bool {
 	general := []string{".local", ".config", ".cache", "share", "state", "Library", "Documents", "Desktop", "Downloads"}
 	isHome := slices.ContainsFunc(d.layers, func(l layer) bool {
-		return l.kind == closed && (paths.Inside(folder, l.path) ||
-			filepath.Dir(folder) == l.path && l.path != d.home && l.path != "/root" && folder != "/home/linuxbrew")
+		if l.kind != closed {
+			return false
+		}
+		holdsHomes := l.path != d.home && l.path != "/root"
+		isAnotherHome := holdsHomes && filepath.Dir(folder) == l.path && folder != "/home/linuxbrew"
+		return paths.Inside(folder, l.path) || isAnotherHome
 	})
 	isGeneral := slices.Contains(general, filepath.Base(folder)) &&
 		(filepath.Dir(folder) == d.home || filepath.Base(filepath.Dir(folder)) == ".local")
@@ -134,7 +138,8 @@ func (d *Description) toolchainOf(dir string) []string {
 		"lib/kotlin-compiler.jar",
 	}, has)
 	// A project, or the owner's dotfiles, can be on the PATH too. Of those only the usual parts are opened.
-	if name == "shims" || isInstalled || strings.Contains(root, "/.") && !has(".git") {
+	isToolsOwnFolder := strings.Contains(root, "/.") && !has(".git")
+	if name == "shims" || isInstalled || isToolsOwnFolder {
 		return []string{root}
 	}
 	folders := []string{dir}

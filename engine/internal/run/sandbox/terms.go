@@ -88,12 +88,13 @@ func (r *Request) Terms() Terms {
 // TighterThan reports whether t forbids anything that old permits.
 func (t Terms) TighterThan(old Terms) bool {
 	networks := []policy.Network{policy.NetworkOff, policy.NetworkFiltered, policy.NetworkOpen}
-	return slices.Index(networks, t.Network) < slices.Index(networks, old.Network) ||
-		adds(old.Read, t.Read) || adds(old.Write, t.Write) || adds(old.ProgramWrite, t.ProgramWrite) ||
-		adds(t.Unreadable, old.Unreadable) || adds(t.Unwritable, old.Unwritable) ||
-		adds(t.NoSecrets, old.NoSecrets) || adds(t.Sensitive, old.Sensitive) ||
-		old.MayRead && !t.MayRead || old.MayWrite && !t.MayWrite ||
-		old.MayReadGit && !t.MayReadGit || old.MayWriteGit && !t.MayWriteGit
+	lessNetwork := slices.Index(networks, t.Network) < slices.Index(networks, old.Network)
+	fewerPaths := adds(old.Read, t.Read) || adds(old.Write, t.Write) || adds(old.ProgramWrite, t.ProgramWrite)
+	moreBlocks := adds(t.Unreadable, old.Unreadable) || adds(t.Unwritable, old.Unwritable)
+	moreSecrets := adds(t.NoSecrets, old.NoSecrets) || adds(t.Sensitive, old.Sensitive)
+	lostFiles := (old.MayRead && !t.MayRead) || (old.MayWrite && !t.MayWrite)
+	lostGit := (old.MayReadGit && !t.MayReadGit) || (old.MayWriteGit && !t.MayWriteGit)
+	return lessNetwork || fewerPaths || moreBlocks || moreSecrets || lostFiles || lostGit
 }
 
 func adds[T comparable](these, those []T) bool {

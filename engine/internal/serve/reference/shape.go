@@ -109,8 +109,8 @@ func (c *catalogue) fieldOf(member reflect.StructField, as use) field {
 		panic("reference: the field " + member.Name + " needs a json tag")
 	}
 	f := field{name: name, help: member.Tag.Get("help"), shape: c.shapeOf(member.Type, as)}
-	f.optional = options != "" || member.Type.Kind() == reflect.Pointer ||
-		as == asPartialParams || as == asParams && f.shape.kind == "list"
+	isListParameter := as == asParams && f.shape.kind == "list"
+	f.optional = options != "" || member.Type.Kind() == reflect.Pointer || as == asPartialParams || isListParameter
 
 	values, isEnumeration := member.Tag.Lookup("enum")
 	if !isEnumeration {

@@ -49,7 +49,8 @@ func granted(grant hostproto.Grant, d android.Device) bool {
 		if name, made := strings.CutPrefix(entry, createdPrefix); made {
 			return d.Virtual && name == d.ID
 		}
-		return entry == "*" || entry == d.ID || entry != "" && entry == d.Serial
+		isSerial := entry != "" && entry == d.Serial
+		return entry == "*" || entry == d.ID || isSerial
 	})
 }
 
@@ -78,7 +79,11 @@ func (t *tools) pick(ctx context.Context, call *tool.Call, id string) (android.D
 	var matching []android.Device
 	var ids []string
 	for _, d := range devices {
-		if id == "" && (len(devices) == 1 || d.State != android.Stopped) || id != "" && (id == d.ID || id == d.Serial) {
+		matches := id == d.ID || id == d.Serial
+		if id == "" {
+			matches = len(devices) == 1 || d.State != android.Stopped
+		}
+		if matches {
 			matching = append(matching, d)
 		}
 		ids = append(ids, d.ID)

@@ -163,7 +163,9 @@ func (t *tools) navigate() *tool.Tool {
 		}
 		address := strings.TrimSpace(in.URL)
 		onlyResize := address == "" && in.Action == ""
-		if address != "" && in.Action != "" || onlyResize && in.viewport == (viewport{}) {
+		hasBoth := address != "" && in.Action != ""
+		hasNothing := onlyResize && in.viewport == (viewport{})
+		if hasBoth || hasNothing {
 			return nil, fault.InvalidArgument.Errorf("give either url or action, or only width and height")
 		}
 		size, err := in.applied(page.Size())

@@ -69,8 +69,8 @@ func (t *tools) toolsForModel(profile string, agent *session.Session) (offered [
 		return all || slices.Contains(names, name)
 	}
 	for _, d := range t.Gate.Tools() {
-		if within(profile, d.Name) &&
-			(agent == nil || within(agent.Registration.Profile, d.Name) && d.Name != "chat_send") {
+		agentMayUse := agent == nil || (within(agent.Registration.Profile, d.Name) && d.Name != "chat_send")
+		if within(profile, d.Name) && agentMayUse {
 			schema, _ := json.Marshal(d.Listed()) // plain data
 			offered = append(offered, exchange.Tool{
 				Name: tool.Prefix + d.Name, Description: d.Description, Schema: schema,

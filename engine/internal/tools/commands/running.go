@@ -94,7 +94,11 @@ func (r *request) namedFiles(run levels.Run) (named []policy.Access) {
 		if arg == "" || err != nil || file.Root == "" {
 			continue
 		}
-		if info, err := os.Stat(file.Real); err == nil && (!info.IsDir() || run.Changes || run.Outside != "") {
+		info, err := os.Stat(file.Real)
+		if err != nil {
+			continue
+		}
+		if !info.IsDir() || run.Changes || run.Outside != "" {
 			named = append(named, tool.Access(class, file))
 		}
 	}

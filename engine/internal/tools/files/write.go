@@ -57,12 +57,13 @@ type editInput struct {
 
 // replacements returns the edits of either form.
 func (in editInput) replacements() ([]files.Replacement, error) {
+	hasNew := in.New != nil && *in.New != ""
 	switch {
 	case len(in.Edits) == 0 && in.New == nil:
 		return nil, fault.InvalidArgument.Errorf("give old and new, or edits")
 	case len(in.Edits) == 0:
 		return []files.Replacement{{Old: in.Old, New: *in.New, All: in.All}}, nil
-	case in.Old != "" || in.New != nil && *in.New != "" || in.All:
+	case in.Old != "" || hasNew || in.All:
 		return nil, fault.InvalidArgument.Errorf("with edits, put old, new and all inside each edit")
 	}
 	return in.Edits, files.CheckReplacements(in.Edits)
@@ -170,7 +171,9 @@ func (r *rewrite) evidence(ctx context.Context) (tool.Evidence, error) {
 		evidence.Diff = files.Diff(r.call.Name(r.file.Real), "", d.next.Plain())
 	default:
 		evidence.Diff = files.Diff(r.call.Name(r.file.Real), d.old.Plain(), d.next.Plain())
-		if from, to := files.LineEnds(d.old.Content), files.LineEnds(d.next.Content); now.Exists && from != to {
+		from := files.LineEnds(d.old.Content)
+		to := files.LineEnds(d.next.Content)
+		if now.Exists && from != to {
 			evidence.Details = []hostproto.Detail{{Label: "Line ends", Text: from + " become " + to}}
 		}
 	}

@@ -128,7 +128,8 @@ func (c *change) committed(ctx context.Context) (status picked, err error) {
 	case len(status.Entries) == 0 && len(status.left.secrets) > 0:
 		err = fault.InvalidArgument.Errorf("there is nothing to commit but secrets, such as %s; "+
 			"a secret is taken only if paths names it", status.left.secrets[0])
-	case len(status.Entries) == 0 && (len(c.named) > 0 || !c.in.Amend && c.repo.InProgress() != "merge"):
+	case len(status.Entries) == 0 && len(c.named) > 0,
+		len(status.Entries) == 0 && !c.in.Amend && c.repo.InProgress() != "merge":
 		err = fault.InvalidArgument.Errorf(
 			"there is nothing to commit; stage changes first, or give paths that have some")
 	}

@@ -147,7 +147,8 @@ func (c *change) stage(ctx context.Context) error {
 
 func (c *change) unstage(ctx context.Context) error {
 	status, err := c.pick(ctx, func(e git.Entry, _ bool) bool {
-		return !e.Untracked() && !e.Conflict && (e.Staged != '.' || e.Unstaged == 'A')
+		isStaged := e.Staged != '.' || e.Unstaged == 'A'
+		return isStaged && !e.Untracked() && !e.Conflict
 	})
 	c.report(status.left)
 	entries := status.Entries

@@ -136,6 +136,9 @@ func (c *change) rememberStagedSecrets(ctx context.Context, entries []git.Entry)
 func (c *change) approvedWhenStaged(e git.Entry) bool {
 	path, call := c.repo.Abs(e.Path), c.call
 	blob, _ := c.staged.blobs.Load(stagedSecret{call.Session.ID, path})
-	return blob == e.IndexID() && (len(c.named) == 0 || e.Unstaged == '.') &&
-		call.Rules.Block(call.Subject, call.Tool, policy.Sensitive, path) == nil
+	takesIndex := len(c.named) == 0 || e.Unstaged == '.'
+	if blob != e.IndexID() || !takesIndex {
+		return false
+	}
+	return call.Rules.Block(call.Subject, call.Tool, policy.Sensitive, path) == nil
 }

@@ -33,8 +33,10 @@ func (c *change) pickRemote(ctx context.Context, branch string, hooks ...string)
 }
 
 func (c *change) checkBlocks(route *git.Route, push bool) error {
-	if folder := route.Folder; folder != "" && (c.call.Hides(folder) ||
-		push && c.call.Rules.Block(c.call.Subject, c.call.Tool, policy.Change, folder) != nil) {
+	hasFolder := route.Folder != ""
+	hidden := hasFolder && c.call.Hides(route.Folder)
+	unwritable := hasFolder && c.call.Rules.Block(c.call.Subject, c.call.Tool, policy.Change, route.Folder) != nil
+	if hidden || (push && unwritable) {
 		return fault.Blocked.Errorf("the remote %s is in a folder that is blocked or sensitive", route.Remote)
 	}
 	for _, text := range route.Destinations() {
@@ -76,7 +78,10 @@ func (c *change) askIfSetByAgent(route *git.Route) error {
 // mayDownload reports whether a switch or a discard may fetch Git LFS files by a route that is on no card.
 func (c *change) mayDownload(route *git.Route) bool {
 	addresses, settings, err := c.setByAgent(route)
-	return err == nil && c.checkBlocks(route, false) == nil && (len(addresses)+len(settings) == 0 || c.call.Rules.YOLO)
+	if err != nil || c.checkBlocks(route, false) != nil {
+		return false
+	}
+	return len(addresses)+len(settings) == 0 || c.call.Rules.YOLO
 }
 
 func describeRemote(route *git.Route) string {

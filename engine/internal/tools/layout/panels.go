@@ -142,8 +142,8 @@ func (t tools) panelControl(_ context.Context, call *tool.Call, in controlIn) (*
 		return nil, err
 	}
 	// A terminal that no session opened is the owner's own shell, whether or not they are typing in it.
-	owners := p.Holder == hostproto.OwnerHolds ||
-		p.Holder == "" && p.Kind == hostproto.PanelTerminal && p.SessionID == ""
+	isOwnersShell := p.Holder == "" && p.Kind == hostproto.PanelTerminal && p.SessionID == ""
+	owners := p.Holder == hostproto.OwnerHolds || isOwnersShell
 	plan := t.layoutPlan(fmt.Sprintf("take the input of the %s %q", p.Kind, p.Title), workspaceID, revision{},
 		func() error {
 			if !owners {

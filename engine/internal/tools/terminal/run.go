@@ -257,7 +257,8 @@ func (p *panel) addReport(fields tool.Fields, output string, failed bool) {
 // it did. A command that the owner has taken over is stopped only by the owner.
 func (ts *terminals) stopUnwanted(call *tool.Call, r running) (stopped bool) {
 	life := call.Session.Life
-	if ts.ownerHolds(r.panel) && (life.Err() == nil || r.session != "" && agentLeft(life)) {
+	staysWithOwner := life.Err() == nil || (r.session != "" && agentLeft(life))
+	if ts.ownerHolds(r.panel) && staysWithOwner {
 		return false
 	}
 	if r.Interrupt(ts.life, r.command, false, interruptTimeout) ||

@@ -147,7 +147,8 @@ func (t tools) list(ctx context.Context, _ area.None) (list hostproto.UndoList, 
 // planned plans an undo that the owner asks for, and refuses one that has nothing to take back.
 func (t tools) planned(ctx context.Context, in hostproto.UndoRequest) (checkpoint.Request, *checkpoint.Plan, error) {
 	selection, err := selectionOf(in.ChangeSelection)
-	if err == nil && (in.Paths != nil && len(in.Paths) == 0 || slices.Contains(in.Paths, "")) {
+	isEmptyList := in.Paths != nil && len(in.Paths) == 0
+	if err == nil && (isEmptyList || slices.Contains(in.Paths, "")) {
 		err = fault.InvalidArgument.Errorf("paths is empty or has an empty name; leave it out to take back every file")
 	}
 	if err != nil {

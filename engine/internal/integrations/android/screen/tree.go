@@ -124,11 +124,13 @@ func (v view) role() string {
 
 func (s *Screen) add(v view, parent *Node, maySee func(string) bool) {
 	role, bounds := v.role(), v.rectangle()
+	canBeLabel := role == "text" || role == "image"
+	parentNeedsLabel := parent != nil && parent.label == "" && parent.role != "scrollable"
 	switch {
 	case role == "" || bounds.Empty():
 	case !maySee(v.Package):
 		s.Hidden++
-	case (role == "text" || role == "image") && parent != nil && parent.label == "" && parent.role != "scrollable":
+	case canBeLabel && parentNeedsLabel:
 		// Compose, and most list rows, put the label on a child of what is tapped.
 		parent.label = cmp.Or(v.Text, v.Description)
 	default:

@@ -59,7 +59,9 @@ func usualImage(images []string, api int) string {
 func (x *index) resolveImage(path string) string {
 	api := versionOf(path).Major
 	_, offered := x.newest(path)
-	if offered || path != imageFor(newestImage) && (api == 0 || path != imageFor(fmt.Sprint(api))) {
+	namesNewest := path == imageFor(newestImage)
+	namesAPI := api != 0 && path == imageFor(fmt.Sprint(api))
+	if offered || (!namesNewest && !namesAPI) {
 		return path
 	}
 	var stable []string

@@ -93,7 +93,10 @@ func (r remote) size() int64 {
 func (x *index) newest(path string) (best remote, found bool) {
 	for _, r := range x.Packages {
 		stable := r.Channel.ID == "" || r.Channel.ID == "channel-0"
-		if r.Path == path && stable && r.size() > 0 && (!found || best.Revision.before(r.Revision)) {
+		if r.Path != path || !stable || r.size() <= 0 {
+			continue
+		}
+		if !found || best.Revision.before(r.Revision) {
 			best, found = r, true
 		}
 	}

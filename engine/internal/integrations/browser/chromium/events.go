@@ -131,9 +131,9 @@ func (v *view) requested(e network.EventRequestWillBeSent) {
 		return
 	}
 	v.forget(e.RequestID) // a redirect keeps its id
+	isScriptOrFrame := e.Type == network.ResourceTypeScript || e.Type == network.ResourceTypeDocument
 	// A worker's script has no loader, and its end is reported to the worker.
-	shaping := !main && e.LoaderID != "" &&
-		(e.Type == network.ResourceTypeScript || e.Type == network.ResourceTypeDocument)
+	shaping := !main && e.LoaderID != "" && isScriptOrFrame
 	v.requests[e.RequestID] = request{
 		label:           e.Request.Method + " " + clip.Line(e.Request.URL, 500),
 		address:         clip.Head(e.Request.URL, 500),

@@ -100,8 +100,11 @@ func (o Origin) String() string {
 
 // Loopback reports whether the origin is clearly on this machine. Any other name for it counts as outside.
 func (o Origin) Loopback() bool {
+	if o.Host == "localhost" || strings.HasSuffix(o.Host, ".localhost") {
+		return true
+	}
 	ip, err := netip.ParseAddr(o.Host)
-	return err == nil && ip.IsLoopback() || o.Host == "localhost" || strings.HasSuffix(o.Host, ".localhost")
+	return err == nil && ip.IsLoopback()
 }
 
 // In reports whether one of the entries that the owner typed covers the origin. An entry without a scheme

@@ -137,8 +137,13 @@ func (r *jsonReader) number() (any, error) {
 		r.accept(js.AddToken)
 	}
 	written := r.text[start:r.end]
-	numeric := js.IsNumeric(r.kind)
-	if r.json5 && (numeric || r.token() == "Infinity" || r.token() == "NaN") || numeric && json.Valid([]byte(written)) {
+	valid := js.IsNumeric(r.kind)
+	if r.json5 {
+		valid = valid || r.token() == "Infinity" || r.token() == "NaN"
+	} else {
+		valid = valid && json.Valid([]byte(written))
+	}
+	if valid {
 		r.next()
 		return number(written), nil
 	}

@@ -195,8 +195,9 @@ func (s *Store) read(hash Hash) ([]byte, location, error) {
 		_, err = file.ReadAt(record, int64(at.offset))
 		_ = file.Close()
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) ||
-		err == nil && (!isWhole(record) || Hash(record[4:]) != hash) {
+	missing := errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist)
+	damaged := err == nil && (!isWhole(record) || Hash(record[4:]) != hash)
+	if missing || damaged {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.index.forget(hash, at)

@@ -183,7 +183,8 @@ func (c *call) trackStartPoint(ctx context.Context, run *Run, branch, mode strin
 	case "simple":
 		found = found && upstream.Remote != "." && upstream.Ref == heads+branch
 	default:
-		found = found && upstream.Remote != "." && (mode == "true" || c.repo.IsOn("branch.autosetupmerge"))
+		tracks := mode == "true" || c.repo.IsOn("branch.autosetupmerge")
+		found = found && upstream.Remote != "." && tracks
 	}
 	if !found || upstream == (git.Upstream{Remote: ".", Ref: heads + branch}) {
 		return nil

@@ -25,8 +25,9 @@ func (c *call) config(ctx context.Context) (*Plan, error) {
 		"--local", "--all", "--append", "--fixed-value", "--bool", "--int", "--type=bool", "--type=int",
 	}
 	a := split(c.args)
-	writes := a.has(actions...) || len(a.words) > 1 && strings.Contains(a.words[0], ".") ||
-		slices.Contains([]string{"set", "unset", "remove-section", "rename-section"}, a.word(0))
+	hasKeyAndValue := len(a.words) > 1 && strings.Contains(a.words[0], ".")
+	hasWritingVerb := slices.Contains([]string{"set", "unset", "remove-section", "rename-section"}, a.word(0))
+	writes := a.has(actions...) || hasKeyAndValue || hasWritingVerb
 	if !writes || !c.onlyOptions(slices.Concat(actions, modifiers)...) {
 		return nil, nil
 	}
