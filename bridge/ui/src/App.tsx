@@ -72,12 +72,16 @@ function SidePanel() {
   const ended = useCell(endedInView);
   // A card that has ended keeps the drawer open. Its cell is read here because the card sets it in this same drawing.
   useLayoutEffect(() => setOpen((was) => demand !== undefined || (was && endedInView.value)), [demand, ended]);
+  function handleLabel() {
+    if (open) return "Hide";
+    if (requests.length > 0) return counted(requests.length, "request");
+    return state?.yolo ? "YOLO is on" : "Agents";
+  }
   return (
     <aside class={open ? "rail open" : "rail"} aria-label="Requests and sessions">
       <div class="rail-handle">
         <Button icon={open ? "forward" : "belay"} onClick={() => setOpen(!open)}>
-          {open && "Hide"}
-          {!open && (requests.length > 0 ? counted(requests.length, "request") : state?.yolo ? "YOLO is on" : "Agents")}
+          {handleLabel()}
         </Button>
       </div>
       <Popover />

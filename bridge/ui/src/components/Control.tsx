@@ -15,12 +15,23 @@ export function Control({ panel }: { panel: Panel }) {
   }
   return (
     <>
-      <span class={`dot ${owned ? "accent" : agent ? "good" : ""}`} />
-      <span class="grow clip" role="status">
-        {owned && "You have control"}
-        {!owned && (agent ? <Text>{`${agent.label} has control`}</Text> : "Nobody has control")}
-      </span>
+      <Holder owned={owned} agent={agent?.label} />
       <Button onClick={toggle}>{owned ? "Hand back" : "Take over"}</Button>
+    </>
+  );
+}
+
+/** Says who has control: the owner, the agent with this label, or nobody. */
+export function Holder({ owned, agent }: { owned: boolean; agent: string | undefined }) {
+  let colour = "";
+  if (owned) colour = "accent";
+  else if (agent !== undefined) colour = "good";
+  return (
+    <>
+      <span class={`dot ${colour}`} />
+      <span class="grow clip" role="status">
+        {owned ? "You have control" : <Text>{`${agent ?? "Nobody"} has control`}</Text>}
+      </span>
     </>
   );
 }

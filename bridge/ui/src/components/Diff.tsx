@@ -11,6 +11,12 @@ interface Line {
   number?: number;
 }
 
+function kindInHunk(text: string): Line["kind"] {
+  if (text.startsWith("+")) return "added";
+  if (text.startsWith("-")) return "removed";
+  return "same";
+}
+
 // A hunk's own counts say where it ends, so that an added line "++ x" cannot be mistaken for a file's header.
 function parse(patch: string): Line[] {
   let before = 0;
@@ -22,15 +28,19 @@ function parse(patch: string): Line[] {
     .map((text): Line => {
       const hunk = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(text);
       if (hunk) {
-        [before, after] = [Number(hunk[2] ?? 1), Number(hunk[4] ?? 1)];
-        [next.old, next.new] = [Number(hunk[1]), Number(hunk[3])];
+        next.old = Number(hunk[1]);
+        before = Number(hunk[2] ?? 1);
+        next.new = Number(hunk[3]);
+        after = Number(hunk[4] ?? 1);
       }
       if (text.startsWith("@@")) return { kind: "hunk", text };
       if (text.startsWith("diff ")) return { kind: "file", text };
       const inHunk = before > 0 || after > 0;
-      if (text.startsWith("\\") || (!inHunk && /^(--- |\+\+\+ |index )/.test(text))) return { kind: "meta", text };
-      const kind = text.startsWith("+") ? "added" : text.startsWith("-") ? "removed" : "same";
-      const number = inHunk ? (kind === "removed" ? next.old : next.new) : undefined;
+      const isHeader = !inHunk && /^(--- |\+\+\+ |index )/.test(text);
+      if (isHeader || text.startsWith("\\")) return { kind: "meta", text };
+      const kind = kindInHunk(text);
+      const place = kind === "removed" ? next.old : next.new;
+      const number = inHunk ? place : undefined;
       if (kind !== "added") {
         before--;
         next.old++;

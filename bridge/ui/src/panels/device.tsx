@@ -2,9 +2,9 @@ import "../styles/android.css";
 import { useRef } from "preact/hooks";
 import { useFrames } from "../android/frames";
 import { type Gesture, Touchscreen } from "../android/Touchscreen";
+import { Holder } from "../components/Control";
 import { Button } from "../components/controls";
 import { Empty, Pending, Toolbar } from "../components/layout";
-import { Text } from "../components/Text";
 import { attempt } from "../components/Toasts";
 import { call } from "../host/connection";
 import { useEngineState, useLayout } from "../host/query";
@@ -37,7 +37,7 @@ export default function DevicePanel({ panel, active }: PanelProps) {
   return (
     <>
       <Toolbar>
-        <Holder id={id} />
+        <DeviceControl id={id} />
       </Toolbar>
       {!frame && <Pending error={error} />}
       {frame && !frame.png && (
@@ -66,7 +66,7 @@ export default function DevicePanel({ panel, active }: PanelProps) {
 }
 
 /** A device may be shown in several panels, and has one holder across them all. */
-function Holder({ id }: { id: string }) {
+function DeviceControl({ id }: { id: string }) {
   const holders = (useLayout()?.projects ?? [])
     .flatMap(({ workspaces }) => workspaces ?? [])
     .flatMap(({ panels }) => panels ?? [])
@@ -76,10 +76,7 @@ function Holder({ id }: { id: string }) {
   const owned = !agent && holders.includes("owner");
   return (
     <>
-      <span class={`dot ${owned ? "accent" : agent ? "good" : ""}`} />
-      <span class="grow clip" role="status">
-        {owned ? "You have control" : <Text>{`${agent?.label ?? "Nobody"} has control`}</Text>}
-      </span>
+      <Holder owned={owned} agent={agent?.label} />
       <Button onClick={() => call("android.control", { id, take: !owned })}>{owned ? "Hand back" : "Take over"}</Button>
     </>
   );

@@ -26,7 +26,12 @@ function useMatches(workspaceId: string, folder: string, wanted: string) {
   if (found.data || latest.current.path !== path) latest.current = { path, paths: found.data?.paths ?? [] };
 
   const nameOf = (entry: Entry) => entry.name.slice(entry.name.lastIndexOf("/") + 1).toLowerCase();
-  const rank = (name: string) => (name === wanted ? 0 : name.startsWith(wanted) ? 2 : 4) + Number(name.startsWith("."));
+  function rank(name: string) {
+    const hidden = name.startsWith(".") ? 1 : 0;
+    if (name === wanted) return hidden;
+    if (name.startsWith(wanted)) return 2 + hidden;
+    return 4 + hidden;
+  }
   const deeper = wanted ? latest.current.paths.filter((name) => name.includes("/")).map((name) => ({ name })) : [];
   const matches: Entry[] = [...(listed.data?.entries ?? []), ...deeper]
     .filter((entry) => nameOf(entry).includes(wanted))
