@@ -104,7 +104,7 @@ func (t *Table) moveToFinished(op *Operation, size int) {
 	defer t.mu.Unlock()
 	t.finished = append(t.finished, finishedEntry{op.ID, size})
 	t.bytes += size
-	for len(t.finished) > MaxFinished || t.bytes > maxResults && len(t.finished) > 1 {
+	for len(t.finished) > MaxFinished || (t.bytes > maxResults && len(t.finished) > 1) {
 		delete(t.byID, t.finished[0].id)
 		t.finished, t.bytes = t.finished[1:], t.bytes-t.finished[0].size
 	}

@@ -44,7 +44,7 @@ func (b *maskBuilder) guardGit(path string) {
 	if !isGitFolder(dir) {
 		return
 	}
-	beingMade := b.writes.repositories[dir] != 0 || b.writes.recentlyWritten(dir) && !b.isOwnersRepository(dir)
+	beingMade := b.writes.repositories[dir] != 0 || b.isJustMade(dir)
 	// If a command made it and it starts nothing, the next can change or delete it, and is checked too.
 	harmless := !beingMade && b.isOwnRepository(dir) && len(b.unsafeParts(dir, true)) == 0
 	if !beingMade && !harmless && filepath.Base(dir) == ".git" {
@@ -71,6 +71,15 @@ func (b *maskBuilder) guardGit(path string) {
 			}
 		}
 	}
+}
+
+// isJustMade reports whether a command has just made a Git folder, or the settings in one that had none of the owner's.
+func (g *Guard) isJustMade(dir string) bool {
+	if g.isOwnersRepository(dir) {
+		return false
+	}
+	wrote := func(name string) bool { return g.writes.recentlyWritten(filepath.Join(dir, name)) }
+	return g.writes.recentlyWritten(dir) || slices.ContainsFunc(gitSettings, wrote)
 }
 
 // keepGitLocks keeps a lock on Git's settings when a command has removed the markers of their folder.

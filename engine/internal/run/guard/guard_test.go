@@ -185,3 +185,18 @@ func TestAPlantedFileGoesThoughAnotherCommandHasHiddenItMeanwhile(t *testing.T) 
 		t.Errorf("taken %v", taken)
 	}
 }
+
+func TestABareRepositoryIsNotLockedWhileItsCommandMakesIt(t *testing.T) {
+	root := realTempDir(t)
+	g := new(Indexes).New(termsFor(root))
+	defer g.Close()
+	masksOf(t, g)
+	for _, name := range []string{"hooks/update.sample", "config", "HEAD", "refs/a", "objects/a"} {
+		touch(t, root+"/bare/"+name)
+	}
+	// Git made the hooks a while ago, and no sweep has seen the rest yet.
+	g.Note(1, []string{root + "/bare/config", root + "/bare/HEAD"}, nil)
+	if masks := masksOf(t, g); len(masks.Locked) > 0 {
+		t.Errorf("locked: %v", masks.Locked)
+	}
+}

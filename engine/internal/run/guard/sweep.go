@@ -144,7 +144,8 @@ type sweep struct {
 
 // isOwners reports whether a path was there, and closed to commands, before they named it.
 func (g *Guard) isOwners(path string) bool {
-	return g.masks.covers(path) && !g.writes.recentlyWritten(path) || g.approvedToRun(path)
+	wasClosed := g.masks.covers(path) && !g.writes.recentlyWritten(path)
+	return wasClosed || g.approvedToRun(path)
 }
 
 func (g *Guard) isOwnersRepository(dir string) bool {
@@ -215,7 +216,7 @@ func (s *sweep) checkRepository(dir string, finished bool) {
 	}
 	known := s.isOwnersRepository(dir)
 	_, isNew := w.repositories[dir]
-	if !known && !isNew && (w.recentlyWritten(dir) || s.wroteGitSettings(dir)) {
+	if !isNew && s.isJustMade(dir) {
 		isNew, w.repositories[dir] = true, s.command
 		s.markOwnRepository(dir)
 	}
@@ -244,12 +245,6 @@ func (s *sweep) checkRepository(dir string, finished bool) {
 // isNamedForGit reports whether a folder is .git or is in one, and so holds nothing but Git's files.
 func (s *sweep) isNamedForGit(dir string) bool {
 	return strings.Contains(paths.Fold(dir)+"/", "/.git/") || paths.InsideAny(s.terms.GitFolders, dir)
-}
-
-func (s *sweep) wroteGitSettings(dir string) bool {
-	return slices.ContainsFunc(gitSettings, func(name string) bool {
-		return s.writes.recentlyWritten(filepath.Join(dir, name))
-	})
 }
 
 func (s *sweep) wroteGitMarkers(dir string) bool {
