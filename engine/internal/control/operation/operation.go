@@ -147,18 +147,18 @@ func (o *Operation) Report() (tool.Result, error) {
 	report := o.report
 	result := o.result
 	err := o.err
+	cancelled := o.Context.Err() != nil // read with the state, since Finish ends the context too
 	o.mu.Unlock()
 	if report != nil {
 		result = report()
 	}
 	fields := tool.Fields{}
 	maps.Copy(fields, result.Fields)
-	if (state == Running || state == AwaitingUser) && o.Context.Err() != nil {
+	if (state == Running || state == AwaitingUser) && cancelled {
 		state = Cancelling
 	} else if state == AwaitingUser {
 		fields["requestId"] = requestID
-		fields["next"] = "the owner is being asked; belay_operation_get waits " +
-			"for the answer"
+		fields["next"] = "the owner is being asked; belay_operation_get waits for the answer"
 	}
 	fields["operationId"] = o.ID
 	fields["state"] = state

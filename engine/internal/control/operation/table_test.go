@@ -48,3 +48,18 @@ func TestLargeResultsAreForgottenSooner(t *testing.T) {
 		t.Errorf("the newest: %v", err)
 	}
 }
+
+func TestAnOperationThatEndsDuringItsReportIsNotCalledCancelling(t *testing.T) {
+	op, _, err := NewTable(t.Context()).Begin("", [32]byte{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	op.Start()
+	op.SetProgress(func() tool.Result {
+		op.Finish(tool.Result{}, nil, func(State, tool.EffectState, error) {})
+		return tool.Result{}
+	})
+	if result, _ := op.Report(); result.Fields["state"] != Running {
+		t.Errorf("the state is %v", result.Fields["state"])
+	}
+}

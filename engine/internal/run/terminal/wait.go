@@ -127,13 +127,22 @@ func (t *Terminal) AwaitEndOrQuestion(ctx context.Context, c *Command, pause tim
 		}
 		silence := time.Since(t.lastActive)
 		line := strings.TrimRight(t.text.LastLine(), " ")
-		begun := c == nil || c.begun && !c.missedMark
+		begun := c == nil || (c.begun && !c.missedMark)
 		t.mu.Unlock()
-		switch {
-		case !begun || silence < pause || t.device.unread():
-		case t.device.readerBlocked(), silence >= 4*pause && t.device.readsSingleKeys():
+		if !begun || silence < pause || t.device.unread() {
+			continue
+		}
+		readsInput := t.device.readerBlocked() || (silence >= 4*pause && t.device.readsSingleKeys())
+		looksLikeQuestion := line != "" && strings.ContainsAny(line[len(line)-1:], ":?]")
+		select {
+		case <-done: // what reads now is the shell, at its prompt
+			return Ended
+		default:
+		}
+		if readsInput {
 			return Asking
-		case silence >= 8*pause && line != "" && strings.ContainsAny(line[len(line)-1:], ":?]"):
+		}
+		if silence >= 8*pause && looksLikeQuestion {
 			return Quiet
 		}
 	}
