@@ -82,13 +82,22 @@ func canonicalName(host string) (string, error) {
 	}
 	name, err := toASCII.ToASCII(host)
 	name = strings.TrimSuffix(name, ".")
-	if err != nil || len(name) > maxNameLength || !validName().MatchString(name) || endsInNumber().MatchString(name) {
+	if err != nil || !isHostName(name) {
 		return "", fault.InvalidArgument.Errorf("%.80q is neither a host name nor an address", host)
 	}
 	if strings.HasSuffix(name, "."+Localhost) {
 		return Localhost, nil
 	}
 	return name, nil
+}
+
+func isHostName(name string) bool {
+	if len(name) > maxNameLength || !validName().MatchString(name) || endsInNumber().MatchString(name) {
+		return false
+	}
+	// Bytes that are not UTF-8 give a name that cannot be read again, so no rule could be written for it.
+	again, err := toASCII.ToASCII(name)
+	return err == nil && again == name
 }
 
 // DestinationPattern is the pattern of a network rule: a name, "*.domain" or an address, with a port or without.
