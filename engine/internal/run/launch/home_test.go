@@ -2,6 +2,7 @@ package launch
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -46,6 +47,20 @@ func TestHomeIsClosedButForToolchainsAndSetUp(t *testing.T) {
 	}
 	s.write("~/.rustup/new", "installed meanwhile")
 	s.works(Sandbox, "cat ~/.rustup/new")
+}
+
+func TestALinkedProgramOnThePathWorksFromTheTemporaryFolder(t *testing.T) {
+	s := sandboxed(t)
+	packages := filepath.Join(t.TempDir(), "node_modules")
+	must(t, os.MkdirAll(packages+"/.bin", 0o755))
+	must(t, os.MkdirAll(packages+"/tool", 0o755))
+	must(t, os.WriteFile(packages+"/tool/main", []byte("#!/bin/sh\necho works\n"), 0o755))
+	must(t, os.Symlink("../tool/main", packages+"/.bin/tool"))
+	env := overlay(s.Environ(), []string{"PATH=" + packages + "/.bin:" + os.Getenv("PATH")})
+	s.environ = func() []string { return env }
+	if out := s.works(Sandbox, "tool"); out != "works\n" {
+		t.Errorf("got %q", out)
+	}
 }
 
 func TestAWorkspaceThatHoldsTheHomeOpensOnlyTheWorkingFolder(t *testing.T) {

@@ -16,6 +16,9 @@ import (
 
 const maxLinks = 40
 
+// On Linux, temporaryFolders show the private temporary folder. Other programs keep sockets in the real ones.
+var temporaryFolders = []string{"/tmp", "/var/tmp"}
+
 // closedFolders returns the homes, the mounted volumes and the owner's other projects.
 func (s *Sandboxes) closedFolders(r *Request) (folders []string) {
 	for _, path := range profiles.Sandbox().Closed {
@@ -163,7 +166,8 @@ func (d *Description) linkedFrom(dir string) (targets []string) {
 		}
 		link := filepath.Join(dir, entry.Name())
 		target := paths.RealOf(link)
-		if !isFile(target) || !d.isClosed(target) {
+		isHidden := d.isClosed(target) || paths.InsideAny(temporaryFolders, target)
+		if !isFile(target) || !isHidden {
 			continue
 		}
 		targets = append(targets, link)

@@ -13,9 +13,6 @@ import (
 	"belay/profiles"
 )
 
-// temporaryFolders show the private temporary folder. Other programs keep sockets in the real ones.
-var temporaryFolders = []string{"/tmp", "/var/tmp"}
-
 func (s *Sandboxes) adaptToSystem(d *Description, c cache) {
 	d.add(closed, "/run")
 	d.add(closed, temporaryFolders...)
