@@ -13,16 +13,17 @@ export function Control({ panel }: { panel: Panel }) {
     await call("panel.control", { panelId: panel.id, take: !owned });
     requestKeyboardFocus(owned ? undefined : panel.id);
   }
-  return (
-    <>
-      <Holder owned={owned} agent={agent?.label} />
-      <Button onClick={toggle}>{owned ? "Hand back" : "Take over"}</Button>
-    </>
-  );
+  return <Holder owned={owned} agent={agent?.label} onToggle={toggle} />;
 }
 
-/** Says who has control: the owner, the agent with this label, or nobody. */
-export function Holder({ owned, agent }: { owned: boolean; agent: string | undefined }) {
+interface HolderProps {
+  owned: boolean;
+  agent: string | undefined;
+  onToggle: () => Promise<unknown>;
+}
+
+/** Says who has control: the owner, the agent with this label, or nobody. Its button takes over or hands back. */
+export function Holder({ owned, agent, onToggle }: HolderProps) {
   let colour = "";
   if (owned) colour = "accent";
   else if (agent !== undefined) colour = "good";
@@ -32,6 +33,7 @@ export function Holder({ owned, agent }: { owned: boolean; agent: string | undef
       <span class="grow clip" role="status">
         {owned ? "You have control" : <Text>{`${agent ?? "Nobody"} has control`}</Text>}
       </span>
+      <Button onClick={onToggle}>{owned ? "Hand back" : "Take over"}</Button>
     </>
   );
 }

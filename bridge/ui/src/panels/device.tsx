@@ -74,10 +74,5 @@ function DeviceControl({ id }: { id: string }) {
     .map(({ holder }) => holder);
   const agent = useEngineState()?.sessions?.find((session) => holders.includes(session.id));
   const owned = !agent && holders.includes("owner");
-  return (
-    <>
-      <Holder owned={owned} agent={agent?.label} />
-      <Button onClick={() => call("android.control", { id, take: !owned })}>{owned ? "Hand back" : "Take over"}</Button>
-    </>
-  );
+  return <Holder owned={owned} agent={agent?.label} onToggle={() => call("android.control", { id, take: !owned })} />;
 }

@@ -182,8 +182,10 @@ func (p *Plan) Targets(ctx context.Context) (targets []Target, err error) {
 			continue
 		}
 		moved := it.from.exists() && it.from.kind != folder && !it.from.sameContent(it.to) && comesBack[it.from.hash]
-		removesSelfRunning := !it.restoresSelfRunning && !it.moves && p.runsByItself(it)
-		harmless := IsGitHistory(it.path) || removesSelfRunning
+		harmless := IsGitHistory(it.path)
+		if !harmless && !it.restoresSelfRunning && !it.moves {
+			harmless = p.runsByItself(it)
+		}
 		targets = append(targets, Target{
 			Path: it.path, Moved: moved, Harmless: harmless, RestoresSelfRunning: it.restoresSelfRunning,
 		})

@@ -78,8 +78,7 @@ func (g *Guard) isJustMade(dir string) bool {
 	if g.isOwnersRepository(dir) {
 		return false
 	}
-	wrote := func(name string) bool { return g.writes.recentlyWritten(filepath.Join(dir, name)) }
-	return g.writes.recentlyWritten(dir) || slices.ContainsFunc(gitSettings, wrote)
+	return g.writes.recentlyWritten(dir) || g.writes.anyRecentlyWritten(dir, gitSettings...)
 }
 
 // keepGitLocks keeps a lock on Git's settings when a command has removed the markers of their folder.

@@ -52,6 +52,11 @@ func (w *commandWrites) recentlyWritten(path string) bool {
 	return false
 }
 
+// anyRecentlyWritten is recentlyWritten for any of these names in a folder.
+func (w *commandWrites) anyRecentlyWritten(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return w.recentlyWritten(filepath.Join(dir, name)) })
+}
+
 // indexOf returns the index of the writable folder that holds a path, or nil.
 func (g *Guard) indexOf(path string) (innermost *index) {
 	for _, x := range g.indexes {
@@ -248,9 +253,7 @@ func (s *sweep) isNamedForGit(dir string) bool {
 }
 
 func (s *sweep) wroteGitMarkers(dir string) bool {
-	return slices.ContainsFunc([]string{"HEAD", "objects", "refs", "commondir"}, func(name string) bool {
-		return s.writes.recentlyWritten(filepath.Join(dir, name))
-	})
+	return s.writes.anyRecentlyWritten(dir, "HEAD", "objects", "refs", "commondir")
 }
 
 func (s *sweep) take(path string) {

@@ -33,11 +33,11 @@ func (c *change) pickRemote(ctx context.Context, branch string, hooks ...string)
 }
 
 func (c *change) checkBlocks(route *git.Route, push bool) error {
-	hasFolder := route.Folder != ""
-	hidden := hasFolder && c.call.Hides(route.Folder)
-	unwritable := hasFolder && c.call.Rules.Block(c.call.Subject, c.call.Tool, policy.Change, route.Folder) != nil
-	if hidden || (push && unwritable) {
-		return fault.Blocked.Errorf("the remote %s is in a folder that is blocked or sensitive", route.Remote)
+	if route.Folder != "" {
+		pushIsBlocked := push && c.call.Rules.Block(c.call.Subject, c.call.Tool, policy.Change, route.Folder) != nil
+		if pushIsBlocked || c.call.Hides(route.Folder) {
+			return fault.Blocked.Errorf("the remote %s is in a folder that is blocked or sensitive", route.Remote)
+		}
 	}
 	for _, text := range route.Destinations() {
 		if destination, err := policy.ParseDestination(text); err == nil {
