@@ -7,12 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"belay/engine/internal/base/clip"
 	"belay/engine/internal/base/fault"
@@ -205,32 +203,4 @@ func insertBelow(text, ref, inner string) string {
 	indent := "\n " + lines[at][:strings.IndexByte(lines[at], '[')]
 	lines[at] += indent + strings.ReplaceAll(inner, "\n", indent)
 	return strings.Join(lines, "\n")
-}
-
-// framePoll is how often the frames are looked at during a wait.
-const framePoll = 200 * time.Millisecond
-
-// searchedFrames returns the frames in which a condition is looked for too.
-func (p *Page) searchedFrames(condition Condition) []string {
-	if condition.Text == "" && condition.Element == "" || condition.URL != "" {
-		return nil
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return slices.Collect(maps.Keys(p.frames))
-}
-
-// isMetInAnyFrame joins what the page's own document says of a condition with what its frames say. Something
-// is there if any of them has it, and gone if none has.
-func (p *Page) isMetInAnyFrame(ctx context.Context, condition Condition, frames []string, met bool) bool {
-	for _, frame := range frames {
-		if met != condition.Gone {
-			break
-		}
-		within, cancel := context.WithTimeout(ctx, p.browsers.timeouts.afterHang)
-		request := driver.Request{Step: "wait", Args: waitArgs{Condition: condition}, Frame: frame}
-		_ = p.runScript(within, request, 0, &met) // a frame that has gone holds nothing
-		cancel()
-	}
-	return met
 }

@@ -66,3 +66,36 @@ func (s scenes) SceneASandboxedFrame() {
 	t.ok(t.look(Query{}))
 	t.ok(t.click(`button "Try"`)).shows("Try2")
 }
+
+func (s scenes) SceneAWaitLooksIntoFramesThatNoSnapshotShowed() {
+	if s.webKit {
+		return // it cannot read them, as SceneAFrameOfAnotherOrigin shows
+	}
+	innermost := browsertest.NewSite(s.T, `<p>Enter the code</p>`)
+	inner := browsertest.NewSite(s.T, `<button>Pay now</button><iframe src=`+innermost.URL+`></iframe>`)
+	closed := browsertest.NewSite(s.T, "secret")
+	site := s.site(`<p>Basket</p><script>onresize = () => {
+		if (innerWidth === 900) document.body.innerHTML += "<iframe src=` + closed.URL + `></iframe>" +
+			"<iframe src=` + inner.URL + `></iframe>"
+	}</script>`)
+	s.granted.set(site.URL, inner.URL, innermost.URL)
+	t := s.open(site.URL).hides("iframe")
+	if err := t.page.SetSize(s.Context(), driver.Size{Width: 900, Height: 700}); err != nil {
+		s.Fatal(err)
+	}
+	t.waitFor("Enter the code")
+	expect := func(want bool, condition Condition) {
+		s.Helper()
+		if met, err := t.page.Wait(s.Context(), condition, 0); met != want || err != nil {
+			s.Errorf("%+v: met is %v (%v)", condition, met, err)
+		}
+	}
+	expect(true, Condition{Text: "Basket", Element: `button "Pay now"`})
+	expect(true, Condition{Text: "Enter the code", Element: `button "Pay now"`, URL: site.URL})
+	expect(false, Condition{Text: "Enter the code", URL: innermost.URL})
+	expect(false, Condition{Text: "Enter the code", Gone: true})
+	expect(true, Condition{Text: "Paid", URL: inner.URL, Gone: true})
+	expect(false, Condition{Text: "secret"})
+	s.granted.set(site.URL)
+	expect(false, Condition{Text: "Pay now"})
+}

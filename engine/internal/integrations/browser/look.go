@@ -199,60 +199,6 @@ func (p *Page) awaitScripts(ctx context.Context, deadline time.Time) error {
 	return cmp.Or(p.until(ctx, func(s state) bool { return s.fetching == 0 || s.mayNavigate() }), ctx.Err())
 }
 
-// Condition is what Wait waits for: all of its parts, or the page's load if it has none.
-type Condition struct {
-	Text    string `json:"text,omitempty"`
-	Element string `json:"element,omitempty"` // part of a snapshot's line
-	URL     string `json:"url,omitempty"`     // part of the address
-	Gone    bool   `json:"gone,omitempty"`    // waits for their absence instead
-}
-
-// waitArgs are the arguments of the script's step wait.
-type waitArgs struct {
-	Condition
-	Ms int64 `json:"ms"`
-}
-
-// waitSlice is how long the script waits at a time, so that a cancelled wait does not go on in the page.
-const waitSlice = 2 * time.Second
-
-// Wait reports whether a condition became true in time. A dialog ends the wait.
-func (p *Page) Wait(ctx context.Context, condition Condition, limit time.Duration) (bool, error) {
-	deadline := time.Now().Add(limit)
-	for {
-		slice := min(waitSlice, max(0, time.Until(deadline)))
-		frames := p.searchedFrames(condition)
-		if frames != nil {
-			slice = min(slice, framePoll)
-		}
-		arriving, cancel := context.WithDeadline(ctx, deadline)
-		before, err := p.awaitNavigation(arriving)
-		cancel()
-		var met bool
-		if err == nil {
-			request := driver.Request{Step: "wait", Args: waitArgs{condition, slice.Milliseconds()}}
-			err = p.runScript(ctx, request, slice, &met)
-		}
-		if err == nil && frames != nil {
-			met = p.isMetInAnyFrame(ctx, condition, frames, met)
-			if !met && condition.Gone {
-				p.AwaitChange(ctx, slice) // the page's own document has not waited
-			}
-		}
-		switch {
-		case errors.Is(err, driver.ErrLost):
-			p.awaitNextDocument(ctx, before)
-		case errors.Is(err, errDialog), errors.Is(err, context.DeadlineExceeded):
-			return false, nil
-		case err != nil, met:
-			return met, err
-		}
-		if !time.Now().Before(deadline) {
-			return false, nil
-		}
-	}
-}
-
 // Capture returns the visible part of the page as a PNG, at any scale.
 func (p *Page) Capture(ctx context.Context) (png []byte, err error) {
 	err = p.capture(ctx, func(ctx context.Context, view driver.View) (err error) {

@@ -62,8 +62,8 @@ const steps = {
   },
   /** @param {{x: number, y: number, pixels: number}} turn */
   wheel: (turn) => scrollerOf(targetAt(turn).element, false).scrollBy({ top: turn.pixels, behavior: "instant" }),
-  /** @param {import("./wait.js").Condition & {ms: number}} condition */
-  wait: (condition) => waitFor(condition, condition.ms),
+  /** @param {import("./wait.js").Condition & {ms: number, msWithFrames: number}} condition */
+  wait: ({ ms, msWithFrames, ...condition }) => waitFor(condition, ms, msWithFrames),
   /** @param {{ref: string}} target */
   mustClickToUpload: ({ ref }) => !(byRef(ref) === aimed && pickingField()) && mustClickToUpload(byRef(ref)),
   resized() {

@@ -24,6 +24,16 @@ export function matching(lines, find) {
 }
 
 /**
+ * The frames of other origins among the lines. Only the engine can look into them.
+ * @param {Line[]} lines
+ */
+export function foreignFrames(lines) {
+  return lines
+    .filter(({ element, role }) => role !== "text" && isForeignFrame(element))
+    .map(({ element }) => ({ ref: refOf(element), address: shorten(Reflect.get(element, "src"), 2000) }));
+}
+
+/**
  * @param {Line[]} lines
  * @param {number} from
  * @param {number} budget in bytes
@@ -82,9 +92,7 @@ export function snapshot({ budget, ref, find, line, near }) {
     if (from > 0) shown = render(lines, from, budget);
   }
   const cut = shown.length < lines.length;
-  const frames = (find ? whole.lines : lines.slice(from, from + shown.length))
-    .filter(({ element, role }) => role !== "text" && isForeignFrame(element))
-    .map(({ element }) => ({ ref: refOf(element), address: shorten(Reflect.get(element, "src"), 2000) }));
+  const frames = foreignFrames(find ? whole.lines : lines.slice(from, from + shown.length));
   if (cut)
     shown.push(
       `… lines ${from + 1}-${from + shown.length} of ${lines.length}; belay_browser_snapshot shows others by line, find or ref`,
