@@ -36,7 +36,11 @@ type Page struct {
 // Visit starts Chromium with an empty profile and opens an address in it.
 func Visit(t testing.TB, address string) *Page {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
+	// chromedp kills the browser, which then leaves its temporary files. t.TempDir is too long for a socket.
+	temporary, err := os.MkdirTemp("", "")
+	rig.Must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(temporary) })
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.Env("TMPDIR="+temporary),
 		chromedp.ExecPath(chromium(t)), chromedp.DisableGPU, chromedp.WSURLReadTimeout(rig.Patience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),

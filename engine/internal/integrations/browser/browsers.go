@@ -258,8 +258,7 @@ func (b *Browsers) start(ctx context.Context, p *profile) (driver.Profile, error
 	var failures []string
 	for _, program := range programs {
 		dir := chromium.FolderFor(program, userHome, b.dir)
-		// This removes what a killed engine left. New folders have new names.
-		sweep, _ := b.clearFolderOnce.LoadOrStore(dir, sync.OnceFunc(func() { _ = os.RemoveAll(dir) }))
+		sweep, _ := b.clearFolderOnce.LoadOrStore(dir, sync.OnceFunc(func() { chromium.Sweep(dir) }))
 		sweep.(func())()
 		running, err := chromium.Start(ctx, b.launcher, program, dir, fence)
 		if err == nil {

@@ -180,6 +180,12 @@ func TestTheBrowserEndsWithItsSessionAndItsEngine(t *testing.T) {
 	}
 	rig.Until(t, "the browser and its folder to go", func() bool { return gone() && empty() })
 	open(r, "develop", "auto")
+	links, _ := filepath.Glob(filepath.Join(folder, "*", "SingletonSocket"))
+	if len(links) != 1 {
+		t.Fatalf("the links to the browser's socket are %q", links)
+	}
+	socket, err := os.Readlink(links[0])
+	rig.Must(t, err)
 	r.Kill()
 	rig.Until(t, "the browser to end", gone)
 	r.Start()
@@ -187,6 +193,9 @@ func TestTheBrowserEndsWithItsSessionAndItsEngine(t *testing.T) {
 	r.Stop()
 	if !gone() || !empty() {
 		t.Error("a browser or its folder outlived the engine")
+	}
+	if _, err := os.Stat(filepath.Dir(socket)); err == nil {
+		t.Errorf("the killed browser's %s is still there", socket)
 	}
 }
 

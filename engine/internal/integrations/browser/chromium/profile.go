@@ -68,7 +68,7 @@ func Start(
 		}
 		awaitEnd(process)
 		complaints, _ = os.ReadFile(filepath.Join(dir, stderrFile))
-		_ = os.RemoveAll(dir) // the next engine sweeps up what is left
+		removeProfile(dir)
 	}()
 	if err := p.prepare(ctx); err != nil {
 		p.Close()
