@@ -13,29 +13,38 @@ import (
 
 const (
 	pipeSize = 1 << 20
-	// A transfer is bulk for as long as batchSize bytes arrive within batchWait.
+	// A transfer is bulk for as long as the next packet, or the next batch, arrives within maxPause.
+	maxPause  = 5 * time.Millisecond
 	batchSize = 2 << 20
-	batchWait = 5 * time.Millisecond
+	// batchAfter is how much is moved before batches start. It is large, since the last one waits for maxPause.
+	batchAfter = 16 << 20
 )
 
-// copyBulk moves data inside the kernel for as long as it comes fast, and then returns nil. It wakes once for a batch,
-// not for each packet. At the end of the stream it returns io.EOF.
+// pipes has a token for each pipe in use, so that most of the user's allowance is left to other programs.
+var pipes = make(chan struct{}, 8)
+
+// copyBulk moves data inside the kernel for as long as it comes fast, and then returns nil. In a long transfer it
+// wakes once for a batch, not for each packet. At the end of the stream it returns io.EOF.
 func copyBulk(to, from net.Conn) error {
+	select {
+	case pipes <- struct{}{}:
+		defer func() { <-pipes }()
+	default:
+		return nil // the caller goes on with its buffer
+	}
 	sink, sinkIsTCP := to.(*net.TCPConn)
 	source, sourceIsTCP := from.(*net.TCPConn)
 	var pipe [2]int
 	if !sinkIsTCP || !sourceIsTCP || unix.Pipe2(pipe[:], unix.O_CLOEXEC) != nil {
-		return nil // the caller goes on with its buffer
+		return nil
 	}
 	defer func() { _, _ = unix.Close(pipe[0]), unix.Close(pipe[1]) }()
 	_, _ = unix.FcntlInt(uintptr(pipe[0]), unix.F_SETPIPE_SZ, pipeSize) // a smaller pipe works too
 	writer, _ := sink.SyscallConn()                                     // these fail only for a nil connection
 	reader, _ := source.SyscallConn()
-	if err := wakeAfter(reader, batchSize); err != nil {
-		return err
-	}
+	untilBatches := batchAfter
 	for {
-		_ = source.SetReadDeadline(time.Now().Add(batchWait)) // if it is closed, the read fails too
+		_ = source.SetReadDeadline(time.Now().Add(maxPause)) // if it is closed, the read fails too
 		held, err := whenReady(reader.Read, func(socket int) (int, unix.Errno) { return splice(socket, pipe[1]) })
 		switch {
 		case errors.Is(err, os.ErrDeadlineExceeded):
@@ -45,6 +54,12 @@ func copyBulk(to, from net.Conn) error {
 		case held == 0:
 			return io.EOF
 		}
+		if untilBatches > 0 && untilBatches <= held {
+			if err := wakeAfter(reader, batchSize); err != nil {
+				return err
+			}
+		}
+		untilBatches -= held
 		for held > 0 {
 			sent, err := whenReady(writer.Write, func(socket int) (int, unix.Errno) { return splice(pipe[0], socket) })
 			if err != nil {

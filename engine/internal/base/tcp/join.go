@@ -11,7 +11,7 @@ import (
 const (
 	bufferSize = 64 << 10
 	// bulkAfter is how much is copied through a buffer before copyBulk is tried, and between its tries.
-	bulkAfter = 16 << 20
+	bulkAfter = 1 << 20
 )
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
