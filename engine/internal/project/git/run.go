@@ -117,7 +117,9 @@ type command struct {
 	// namesOnly says that Git must see every file of the working tree as it is, and prints none of their content to
 	// an agent. Otherwise the sandbox hides from it what it hides from a command.
 	namesOnly bool
-	secrets   []string // absolute paths that it may read nonetheless
+	// onlyBlocks is namesOnly, but blocked files stay hidden.
+	onlyBlocks bool
+	secrets    []string // absolute paths that it may read nonetheless
 }
 
 // read returns what a reading command prints.
@@ -157,9 +159,9 @@ func (r *Repo) stream(ctx context.Context, c command) error {
 		return failure(ctx, c.args[0], err, printed.String())
 	}
 	err = r.readInside(ctx, c, env, &printed, folder)
-	if err != nil && c.namesOnly && printed.String() != "" {
+	if err != nil && (c.namesOnly || c.onlyBlocks) && printed.String() != "" {
 		// Git's error can quote a line of a secret to which a link leads. So it comes from a run that sees none.
-		c.namesOnly = false
+		c.namesOnly, c.onlyBlocks = false, false
 		c.out = io.Discard
 		printed = outputTail{}
 		_ = r.readInside(ctx, c, env, &printed, folder) // only its words count

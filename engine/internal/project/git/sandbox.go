@@ -26,6 +26,9 @@ func (r *Repo) readInside(ctx context.Context, c command, env []string, stderr i
 	if c.namesOnly {
 		spec.Git.Hiding = sandbox.HideNothing
 	}
+	if c.onlyBlocks {
+		spec.Git.Hiding = sandbox.HideSearched // and it searches nothing
+	}
 	if c.input != "" {
 		spec.Stdin = strings.NewReader(c.input)
 	}
@@ -87,6 +90,13 @@ func (r *Repo) among(listed []string, is func(*policy.Subject, string) bool) (fo
 // blocksReading reports whether the owner has a block on reading, for which the sandbox may hide a tracked file.
 func (r *Repo) blocksReading() bool {
 	return len(r.Scope.Rules.BlockGlobs(r.Scope.Subject, r.Scope.Tool, policy.Sensitive)) > 0
+}
+
+// mayBeBlocked reports whether the sandbox may hide a listed path for a block. One on sensitive data hides all secrets.
+func (r *Repo) mayBeBlocked(listed string) bool {
+	path := r.Abs(listed)
+	return r.Scope.Rules.Block(r.Scope.Subject, r.Scope.Tool, policy.Read, path) != nil ||
+		r.Scope.Rules.IsSensitive(r.Scope.Subject, path)
 }
 
 // outermostBlocked returns the outermost folder above a listed path that may not be read, or else the path itself.

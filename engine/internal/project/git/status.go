@@ -75,8 +75,29 @@ func (r *Repo) status(ctx context.Context, args ...string) (Status, error) {
 		return Status{}, err
 	}
 	status := parseStatus(listing)
+	if r.confined && r.blocksReading() {
+		listing, err = r.output(ctx, command{args: args, onlyBlocks: true})
+		if err != nil {
+			return Status{}, err
+		}
+		status = r.confirmedBy(status, parseStatus(listing))
+	}
 	err = r.checkFiltered(ctx, &status)
 	return status, err
+}
+
+// confirmedBy drops the names that Git knew only because it saw blocked files. A command can link the index or the
+// objects of a blocked repository into this one. Only whole can tell whether a blocked file itself has changed.
+func (r *Repo) confirmedBy(whole, withBlocks Status) Status {
+	listed := map[[2]string]bool{}
+	for _, e := range withBlocks.Entries {
+		listed[[2]string{e.From, e.Path}] = true
+	}
+	confirmed := withBlocks
+	confirmed.Entries = slices.DeleteFunc(whole.Entries, func(e Entry) bool {
+		return !listed[[2]string{e.From, e.Path}] && !slices.ContainsFunc(e.Names(), r.mayBeBlocked)
+	})
+	return confirmed
 }
 
 func parseStatus(listing string) (s Status) {

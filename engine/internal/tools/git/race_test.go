@@ -164,3 +164,36 @@ func TestAReplacedCommitDoesNotForceAPush(t *testing.T) {
 	mutate(agent, "push").Refused("FAILED")
 	equal(t, remote.Git("log", "-1", "--format=%s"), "theirs")
 }
+
+func TestNoLinkShowsANameFromABlockedRepository(t *testing.T) {
+	rig.NotQuick(t, manyRuns)
+	r, tree, agent := start(t, "auto")
+	needSandbox(t, r)
+	tree.Commit("second", "notes.txt", "old\n", "diary.txt", "old\n", ".gitignore", "built\n")
+	blocked := gittest.Init(t, tree.Dir+"/private/inner")
+	blocked.Commit("CANARY", "CANARY.txt", "x\n")
+	blocked.Git("branch", "CANARY")
+	for _, pattern := range []string{"private", "{notes,diary}.txt", ".gitignore"} {
+		r.Rule("block.add", args{"class": "read", "pattern": pattern})
+	}
+	tree.Write("a.txt", "two\n", "notes.txt", "new\n", "built", "")
+	equal(t, agent.Call("git_status", nil).OK("branch", "main", "hidden", 2).Body, " M a.txt\n")
+
+	for _, parts := range [][]string{{"index"}, {"objects", "refs"}, {"objects", "refs", "index"}} {
+		for _, part := range parts {
+			rig.Must(t, os.Rename(tree.Dir+"/.git/"+part, tree.Dir+"/.git/own-"+part))
+			rig.Must(t, os.Symlink(blocked.Dir+"/.git/"+part, tree.Dir+"/.git/"+part))
+		}
+		for _, name := range []string{"git_status", "git_diff", "git_history", "git_commit", "git_remotes"} {
+			holds(t, agent.Call(name, nil).String(), "!CANARY")
+		}
+		holds(t, agent.Call("git_diff", args{"staged": true}).String(), "!CANARY")
+		holds(t, agent.Call("exec_run", gitLine("status")).String(), "!CANARY")
+		holds(t, mutate(agent, "unstage", "paths", all).String(), "!CANARY")
+		holds(t, mutate(agent, "commit", "paths", all, "message", "all").String(), "!CANARY")
+		for _, part := range parts {
+			rig.Must(t, os.Remove(tree.Dir+"/.git/"+part))
+			rig.Must(t, os.Rename(tree.Dir+"/.git/own-"+part, tree.Dir+"/.git/"+part))
+		}
+	}
+}
