@@ -85,13 +85,15 @@ func (r *Repo) WritePatch(ctx context.Context, d Diff, out io.Writer) (Patch, er
 	}}
 	filter.same = func(name string) bool { return touched[filepath.Join(base, name)] }
 	args = slices.Concat(args, []string{"--patch"}, pathspecs)
-	patch, err := r.filtered(ctx, filter, command{
-		args: slices.Concat(args, masked.excluded), secrets: masked.approved, namesOnly: r.Hides == nil,
-	})
+	diff := command{args: slices.Concat(args, masked.excluded), secrets: masked.approved}
+	if r.Hides == nil {
+		diff.sees = everything
+	}
+	patch, err := r.filtered(ctx, filter, diff)
 	if err == nil && masked.some {
 		filter.out = io.Discard
 		var whole Patch
-		whole, err = r.filtered(ctx, filter, command{args: args, namesOnly: true})
+		whole, err = r.filtered(ctx, filter, command{args: args, sees: everything})
 		patch.Hidden = whole.Hidden
 	}
 	return patch, err
@@ -151,7 +153,7 @@ func (r *Repo) diffArguments(ctx context.Context, d Diff) ([]string, error) {
 // is limited to the other name would show the whole file, as added or deleted.
 func (r *Repo) hiddenRenames(ctx context.Context, diff []string) (map[string]bool, error) {
 	listing, err := r.output(ctx, command{
-		args: slices.Concat(diff, []string{"--name-status", "-z", "--diff-filter=R", "--"}), namesOnly: true,
+		args: slices.Concat(diff, []string{"--name-status", "-z", "--diff-filter=R", "--"}), sees: everything,
 	})
 	names := map[string]bool{}
 	for rename := range slices.Chunk(fields(listing), 3) {

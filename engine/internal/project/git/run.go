@@ -111,16 +111,22 @@ var plainDiff = []string{
 
 // command is one run of git in the working tree's root.
 type command struct {
-	args  []string
-	input string
-	out   io.Writer
-	// namesOnly says that Git must see every file of the working tree as it is, and prints none of their content to
-	// an agent. Otherwise the sandbox hides from it what it hides from a command.
-	namesOnly bool
-	// onlyBlocks is namesOnly, but blocked files stay hidden.
-	onlyBlocks bool
-	secrets    []string // absolute paths that it may read nonetheless
+	args    []string
+	input   string
+	out     io.Writer
+	sees    visibility
+	secrets []string // absolute paths that it may read nonetheless
 }
+
+// visibility is how much of the working tree the sandbox shows Git. A run that sees more than a command does must
+// print no file's content to an agent.
+type visibility int
+
+const (
+	asACommand visibility = iota
+	allButBlocked
+	everything
+)
 
 // read returns what a reading command prints.
 func (r *Repo) read(ctx context.Context, args ...string) (string, error) {
@@ -159,9 +165,9 @@ func (r *Repo) stream(ctx context.Context, c command) error {
 		return failure(ctx, c.args[0], err, printed.String())
 	}
 	err = r.readInside(ctx, c, env, &printed, folder)
-	if err != nil && (c.namesOnly || c.onlyBlocks) && printed.String() != "" {
+	if err != nil && c.sees != asACommand && printed.String() != "" {
 		// Git's error can quote a line of a secret to which a link leads. So it comes from a run that sees none.
-		c.namesOnly, c.onlyBlocks = false, false
+		c.sees = asACommand
 		c.out = io.Discard
 		printed = outputTail{}
 		_ = r.readInside(ctx, c, env, &printed, folder) // only its words count

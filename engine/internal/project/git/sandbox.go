@@ -21,13 +21,7 @@ func (r *Repo) readInside(ctx context.Context, c command, env []string, stderr i
 		Scope: r.Scope.ForGit(), Place: launch.ReadOnly, NoAllowance: true,
 		Argv: append([]string{r.Program}, c.args...), Dir: r.Top, Env: env, Stderr: stderr,
 		Readable: append(r.ownersPatternFiles(), readable...),
-		Git:      sandbox.Git{Folders: []string{r.Common}, Read: c.secrets, Hiding: sandbox.HideAsForBuilds},
-	}
-	if c.namesOnly {
-		spec.Git.Hiding = sandbox.HideNothing
-	}
-	if c.onlyBlocks {
-		spec.Git.Hiding = sandbox.HideSearched // and it searches nothing
+		Git:      sandbox.Git{Folders: []string{r.Common}, Read: c.secrets, Hiding: c.sees.hiding()},
 	}
 	if c.input != "" {
 		spec.Stdin = strings.NewReader(c.input)
@@ -52,6 +46,17 @@ func (r *Repo) readInside(ctx context.Context, c command, env []string, stderr i
 		return fmt.Errorf("exit code %d", exit.Code)
 	}
 	return err
+}
+
+func (v visibility) hiding() sandbox.Hiding {
+	switch v {
+	case everything:
+		return sandbox.HideNothing
+	case allButBlocked:
+		return sandbox.HideSearched // and it searches nothing
+	default:
+		return sandbox.HideAsForBuilds
+	}
 }
 
 // ownersPatternFiles returns the files of ignore patterns and attributes that the owner's own config names.
@@ -92,18 +97,22 @@ func (r *Repo) blocksReading() bool {
 	return len(r.Scope.Rules.BlockGlobs(r.Scope.Subject, r.Scope.Tool, policy.Sensitive)) > 0
 }
 
+// isUnreadable reports whether the owner blocks reading an absolute path.
+func (r *Repo) isUnreadable(path string) bool {
+	return r.Scope.Rules.Block(r.Scope.Subject, r.Scope.Tool, policy.Read, path) != nil
+}
+
 // mayBeBlocked reports whether the sandbox may hide a listed path for a block. One on sensitive data hides all secrets.
 func (r *Repo) mayBeBlocked(listed string) bool {
 	path := r.Abs(listed)
-	return r.Scope.Rules.Block(r.Scope.Subject, r.Scope.Tool, policy.Read, path) != nil ||
-		r.Scope.Rules.IsSensitive(r.Scope.Subject, path)
+	return r.isUnreadable(path) || r.Scope.Rules.IsSensitive(r.Scope.Subject, path)
 }
 
 // outermostBlocked returns the outermost folder above a listed path that may not be read, or else the path itself.
 // That keeps a command line short.
 func (r *Repo) outermostBlocked(listed string) string {
 	for up := filepath.Dir(listed); up != "."; up = filepath.Dir(up) {
-		if r.Scope.Rules.Block(r.Scope.Subject, r.Scope.Tool, policy.Read, r.Abs(up)) != nil {
+		if r.isUnreadable(r.Abs(up)) {
 			listed = up
 		}
 	}
@@ -120,6 +129,5 @@ func (r *Repo) shows(folder string, write bool) bool {
 	if !write {
 		open = slices.Concat(open, readable, r.Scope.Subject.Roots)
 	}
-	return paths.InsideAny(open, folder) &&
-		r.Scope.Rules.Block(r.Scope.Subject, r.Scope.Tool, policy.Read, folder) == nil
+	return paths.InsideAny(open, folder) && !r.isUnreadable(folder)
 }

@@ -70,13 +70,13 @@ func (r *Repo) Status(ctx context.Context, within string) (Status, error) {
 
 func (r *Repo) status(ctx context.Context, args ...string) (Status, error) {
 	args = append([]string{"status", "--porcelain=v2", "-z", "--branch", "--ignore-submodules=dirty"}, args...)
-	listing, err := r.output(ctx, command{args: args, namesOnly: true})
+	listing, err := r.output(ctx, command{args: args, sees: everything})
 	if err != nil {
 		return Status{}, err
 	}
 	status := parseStatus(listing)
 	if r.confined && r.blocksReading() {
-		listing, err = r.output(ctx, command{args: args, onlyBlocks: true})
+		listing, err = r.output(ctx, command{args: args, sees: allButBlocked})
 		if err != nil {
 			return Status{}, err
 		}
