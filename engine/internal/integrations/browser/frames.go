@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"belay/engine/internal/base/clip"
 	"belay/engine/internal/base/fault"
@@ -144,19 +145,24 @@ func (p *Page) addFrames(ctx context.Context, observed *Observation, find string
 	return nil
 }
 
-// readFrame takes a snapshot in a frame. One that hangs must not make the page around it count as stuck.
+// runInFrame is runScript for a frame. One that hangs must not make the page around it count as stuck.
+func (p *Page) runInFrame(ctx context.Context, request driver.Request, waits time.Duration, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, waits+p.browsers.timeouts.afterHang)
+	defer cancel()
+	return p.runScript(ctx, request, waits, result)
+}
+
+// readFrame takes a snapshot in a frame.
 func (p *Page) readFrame(
 	ctx context.Context, frame string, q Query, budget int, settle bool,
 ) (s Observation, err error) {
 	limits := p.browsers.timeouts
-	ctx, cancel := context.WithTimeout(ctx, limits.settle+limits.afterHang)
-	defer cancel()
 	args := observeArgs{Query: q, Budget: budget}
 	if settle {
 		half := limits.settle.Milliseconds() / 2
 		args.Limits = map[string]int64{"parseMs": half, "settleMs": half}
 	}
-	err = p.runScript(ctx, driver.Request{Step: "look", Args: args, Frame: frame}, limits.settle, &s)
+	err = p.runInFrame(ctx, driver.Request{Step: "look", Args: args, Frame: frame}, limits.settle, &s)
 	return s, err
 }
 

@@ -89,7 +89,9 @@ func (p *Page) isMetWithFrames(ctx context.Context, condition Condition, own wai
 		if met := len(unmet) == 0; met != condition.Gone {
 			return met, nil
 		}
-		inner, err := p.askFrame(ctx, waiting[0].Ref, condition)
+		var inner waitResult
+		request := driver.Request{Step: "wait", Args: waitArgs{Condition: condition}, Frame: waiting[0].Ref}
+		err := p.runInFrame(ctx, request, 0, &inner)
 		waiting = append(waiting[1:], inner.Frames...)
 		switch {
 		case ctx.Err() != nil:
@@ -106,12 +108,4 @@ func (p *Page) isMetWithFrames(ctx context.Context, condition Condition, own wai
 		}
 	}
 	return len(unmet) == 0, nil
-}
-
-// askFrame looks into a frame once. One that hangs must not make the page around it count as stuck.
-func (p *Page) askFrame(ctx context.Context, frame string, condition Condition) (result waitResult, err error) {
-	ctx, cancel := context.WithTimeout(ctx, p.browsers.timeouts.afterHang)
-	defer cancel()
-	err = p.runScript(ctx, driver.Request{Step: "wait", Args: waitArgs{Condition: condition}, Frame: frame}, 0, &result)
-	return result, err
 }
